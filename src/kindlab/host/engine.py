@@ -1,0 +1,179 @@
+"""Finds a container engine that works. kind would pick Docker whenever its client is on PATH."""
+
+import json
+import os
+import resource
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kindlab.errors import EnvironmentFailure
+from kindlab.host import apt, locks, machine, process, progress
+from kindlab.host.process import Argument, Finished
+from kindlab.settings import Settings
+
+NAMES = ("docker", "podman")
+_MODULES = Path("/lib/modules")
+_PODMAN_PACKAGES = ("podman", "runc", "netavark", "aardvark-dns", "iptables")
+_ROOTLESS_PACKAGES = ("uidmap", "slirp4netns", "fuse-overlayfs", "dbus-user-session")
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    version: str
+    product: str
+    memory_bytes: int
+    cgroup_version: int
+    rootless: bool
+    extra_env: dict[str, str]
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The environment for the engine's client and for kind, clear of the user's kind set-up."""
+        inherited = process.environment_without("KIND_", "KUBE", "DOCKER_DEFAULT_PLATFORM")
+        return {**inherited, **self.extra_env, "KIND_EXPERIMENTAL_PROVIDER": self.name}
+
+    def __call__(self, *args: Argument, timeout: float = 120, check: bool = True) -> Finished:
+        return process.run([self.name, *args], env=self.env, timeout=timeout, check=check)
+
+    def images(self) -> list[str]:
+        return self("images", "--format", "{{.Repository}}:{{.Tag}}").stdout.split()
+
+    def has_image(self, name: str) -> bool:
+        return self("image", "inspect", name, check=False).status == 0
+
+
+def probe(name: str, cache: Path) -> Engine:
+    """The engine of that name, or an error that says why it cannot be used."""
+    if not shutil.which(name):
+        raise EnvironmentFailure(f"{name} is not installed.")
+    extra_env = _podman_settings(cache) if name == "podman" else {}
+    answer = process.run(
+        [name, "info", "--format", "{{json .}}"],
+        env={**os.environ, **extra_env},
+        timeout=30,
+        check=False,
+    )
+    try:
+        info = json.loads(answer.stdout)
+        if answer.status == 0 and not info.get("ServerErrors"):
+            return _docker(info) if name == "docker" else _podman(info, extra_env)
+    except (ValueError, KeyError):
+        pass  # Also the fate of a `docker` that is Podman's wrapper; Podman is tried next.
+    raise _explain(name, answer)
+
+
+def survey(settings: Settings) -> dict[str, Engine | EnvironmentFailure]:
+    """Every engine that the settings allow, in order of preference."""
+    found: dict[str, Engine | EnvironmentFailure] = {}
+    for name in NAMES if settings.engine == "auto" else [settings.engine]:
+        try:
+            found[name] = probe(name, settings.cache)
+        except EnvironmentFailure as failure:
+            found[name] = failure
+    return found
+
+
+def find_or_install(settings: Settings) -> Engine:
+    found = survey(settings)
+    for engine in found.values():
+        if isinstance(engine, Engine):
+            return engine
+    cause = "No container engine works. " + " ".join(
+        " ".join(str(failure).split()) for failure in found.values()
+    )
+    if not can_install_podman(settings):
+        raise EnvironmentFailure(cause, install_advice())
+    with locks.held(settings.cache / "locks" / "apt", "installing system packages"):
+        if not shutil.which("podman"):
+            extra = () if machine.is_root() else _ROOTLESS_PACKAGES
+            apt.install([*_PODMAN_PACKAGES, *extra], cause, settings)
+    return probe("podman", settings.cache)
+
+
+def provide_modules_folder(engine: Engine) -> None:
+    """kind mounts it into the node. Where it is missing Docker makes it, but Podman fails."""
+    if engine.name != "podman" or machine.system() != "linux" or _MODULES.exists():
+        return
+    cause = f"kind needs the folder {_MODULES}, even if empty."
+    try:
+        _MODULES.mkdir(exist_ok=True)
+    except OSError:
+        raise EnvironmentFailure(cause, f"Run: sudo mkdir {_MODULES}") from None
+    progress.say(f"{cause} kindlab made it.")
+
+
+def can_install_podman(settings: Settings) -> bool:
+    return settings.engine != "docker" and machine.is_debian_like() and not shutil.which("podman")
+
+
+def install_advice() -> str:
+    if machine.system() == "darwin":
+        return "Install and start Docker Desktop, or Podman (`podman machine start`)."
+    if machine.wsl_version():
+        return "Start Docker Desktop and turn on its WSL integration for this distribution."
+    return "Install and start Docker Engine, or install Podman 4 or later."
+
+
+def _docker(info: dict[str, Any]) -> Engine:
+    return Engine(
+        name="docker",
+        version=info["ServerVersion"],
+        product="Docker Desktop" if "Desktop" in info["OperatingSystem"] else "Docker",
+        memory_bytes=info["MemTotal"],
+        cgroup_version=int(info.get("CgroupVersion") or 1),
+        rootless="name=rootless" in (info.get("SecurityOptions") or []),
+        extra_env={},
+    )
+
+
+def _podman(info: dict[str, Any], extra_env: dict[str, str]) -> Engine:
+    return Engine(
+        name="podman",
+        version=info["version"]["Version"],
+        product="Podman",
+        memory_bytes=info["host"]["memTotal"],
+        cgroup_version=int(info["host"]["cgroupVersion"].removeprefix("v")),
+        rootless=info["host"]["security"]["rootless"],
+        extra_env=extra_env,
+    )
+
+
+def _explain(name: str, answer: Finished) -> EnvironmentFailure:
+    said = (answer.stderr + answer.stdout).lower()
+    if name == "docker" and "permission denied" in said:
+        return EnvironmentFailure(
+            "Docker's engine denies this user.",
+            "Run `sudo usermod -aG docker $USER` and log in again.",
+        )
+    if name == "docker" and "wsl" in said and "integration" in said:
+        return EnvironmentFailure("Docker Desktop does not serve this WSL2.", install_advice())
+    if any(words in said for words in ("cannot connect", "failed to connect", "daemon running")):
+        start = {"docker": "Docker Desktop or `sudo systemctl start docker`"}
+        return EnvironmentFailure(
+            f"{name}'s client is installed, but its engine is stopped.",
+            f"Start it: {start.get(name, '`podman machine start`')}.",
+        )
+    return EnvironmentFailure(f"`{name} info` failed: {answer.stderr.strip()[-300:]}")
+
+
+def _podman_settings(cache: Path) -> dict[str, str]:
+    """Keeps Podman within the limits of a machine whose root may not raise them."""
+    if machine.system() != "linux" or not machine.is_root() or machine.may_raise_limits():
+        return {}
+    files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    ceilings = [resource.getrlimit(resource.RLIMIT_NPROC)[1], machine.sysctl("kernel.pid_max") or 0]
+    processes = min((ceiling for ceiling in ceilings if ceiling > 0), default=32768)
+    limits = [f"nofile={files}:{files}", f"nproc={processes}:{processes}"]
+    text = f"[containers]\ndefault_ulimits = {json.dumps(limits)}\n"
+    if shutil.which("runc"):
+        text += '[engine]\nruntime = "runc"\n'
+    config = cache / "containers.conf"
+    if not config.exists() or config.read_text() != text:
+        cache.mkdir(parents=True, exist_ok=True)
+        draft = config.with_suffix(f".{os.getpid()}")
+        draft.write_text(text)
+        draft.replace(config)
+    return {"CONTAINERS_CONF": str(config)}

@@ -1,0 +1,74 @@
+"""Facts about this machine that decide what can run on it."""
+
+import os
+import platform
+from pathlib import Path
+
+from kindlab.errors import EnvironmentFailure
+
+_ARCHITECTURES = {"x86_64": "amd64", "amd64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
+_CAP_SYS_RESOURCE = 24
+# The values that kind's known-issues page gives for "too many open files".
+_INOTIFY_MINIMUMS = {"fs.inotify.max_user_instances": 512, "fs.inotify.max_user_watches": 524288}
+
+
+def system() -> str:
+    name = platform.system().lower()
+    if name not in {"linux", "darwin"}:
+        raise EnvironmentFailure(f"kindlab does not run on {name}.", "On Windows, use WSL2.")
+    return name
+
+
+def architecture() -> str:
+    name = platform.machine().lower()
+    if name not in _ARCHITECTURES:
+        raise EnvironmentFailure(f"kindlab runs on x86-64 and 64-bit Arm, not on {name}.")
+    return _ARCHITECTURES[name]
+
+
+def is_root() -> bool:
+    return os.geteuid() == 0
+
+
+def is_debian_like() -> bool:
+    try:
+        release = platform.freedesktop_os_release()
+    except OSError:
+        return False
+    family = {release.get("ID"), *release.get("ID_LIKE", "").split()}
+    return bool(family & {"debian", "ubuntu"})
+
+
+def wsl_version() -> int | None:
+    kernel = platform.release().lower()
+    if "microsoft" not in kernel:
+        return None
+    return 2 if "wsl2" in kernel or "microsoft-standard" in kernel else 1
+
+
+def sysctl(name: str) -> int | None:
+    try:
+        return int(Path("/proc/sys", *name.split(".")).read_text())
+    except (OSError, ValueError):
+        return None
+
+
+def may_raise_limits() -> bool:
+    for line in Path("/proc/self/status").read_text().splitlines():
+        if line.startswith("CapBnd:"):
+            return bool(int(line.split()[1], 16) >> _CAP_SYS_RESOURCE & 1)
+    return True
+
+
+def inotify_advice() -> str:
+    """What to raise so that several clusters fit, or nothing if the limits are high enough."""
+    low = {
+        name: (value, minimum)
+        for name, minimum in _INOTIFY_MINIMUMS.items()
+        if (value := sysctl(name)) is not None and value < minimum
+    }
+    if not low:
+        return ""
+    found = " and ".join(f"{name} is {value}" for name, (value, _) in low.items())
+    wanted = " ".join(f"{name}={minimum}" for name, (_, minimum) in low.items())
+    return f"{found}, which may be too low for several clusters. Run: sudo sysctl {wanted}"

@@ -1,0 +1,128 @@
+"""Runs a program under a time limit, and never leaves it or its children behind."""
+
+import contextlib
+import os
+import shlex
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from kindlab.errors import EnvironmentFailure
+
+Argument = str | Path | int
+_GRACE_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Finished:
+    command: str
+    status: int
+    stdout: str
+    stderr: str
+    seconds: float
+
+    def describe(self) -> str:
+        output = "\n".join((self.stdout + self.stderr).strip().splitlines()[-30:])
+        return f"`{self.command}` exited with status {self.status}:\n{output}"
+
+
+class Process:
+    """A running program in a process group of its own, so that all of it can be stopped."""
+
+    def __init__(
+        self,
+        argv: Sequence[Argument],
+        *,
+        env: Mapping[str, str] | None = None,
+        cwd: Path | None = None,
+    ) -> None:
+        words = [str(word) for word in argv]
+        self.command = shlex.join([Path(words[0]).name, *words[1:]])
+        self._started = time.monotonic()
+        try:
+            self._popen = subprocess.Popen(
+                words,
+                env=env,
+                cwd=cwd,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                errors="replace",
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise EnvironmentFailure(f"Cannot start {words[0]}: {error.strerror}.") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.stop()
+
+    @property
+    def running(self) -> bool:
+        return self._popen.poll() is None
+
+    def finish(self, timeout: float, stdin: str = "") -> Finished:
+        try:
+            stdout, stderr = self._popen.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired as expired:
+            self.stop()
+            output = ((expired.stdout or b"") + (expired.stderr or b"")).decode(errors="replace")
+            raise EnvironmentFailure(
+                f"`{self.command}` did not end within {timeout:g} s and was stopped.",
+                output.strip()[-2000:],
+            ) from None
+        seconds = time.monotonic() - self._started
+        return Finished(self.command, self._popen.returncode, stdout, stderr, seconds)
+
+    def send(self, signal_number: int) -> None:
+        # macOS answers EPERM for a group of which only zombies remain.
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._popen.pid, signal_number)
+
+    def stop(self) -> None:
+        pipes = [pipe for pipe in (self._popen.stdout, self._popen.stderr) if pipe]
+        if self.running:
+            self.send(signal.SIGTERM)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._popen.wait(_GRACE_SECONDS)
+        # Open pipes mean that it was not read to its end, so a child of it may live on.
+        if not all(pipe.closed for pipe in pipes):
+            self.send(signal.SIGKILL)
+        self._popen.wait()
+        for pipe in (self._popen.stdin, *pipes):
+            if pipe:
+                with contextlib.suppress(BrokenPipeError):
+                    pipe.close()
+
+
+def run(
+    argv: Sequence[Argument],
+    *,
+    timeout: float,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    stdin: str = "",
+    check: bool = True,
+) -> Finished:
+    with Process(argv, env=env, cwd=cwd) as process:
+        finished = process.finish(timeout, stdin)
+    if check and finished.status != 0:
+        raise EnvironmentFailure(finished.describe())
+    return finished
+
+
+def environment_without(*prefixes: str) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith(prefixes)}

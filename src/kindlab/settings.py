@@ -1,0 +1,147 @@
+"""What a user can choose. A flag outranks its KINDLAB_<NAME> variable, which outranks the default.
+
+`OPTIONS` describes each setting once, for both the command line and the pytest plugin.
+"""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import platformdirs
+
+from kindlab.errors import UsageError
+
+CHART_VERSION = re.compile(r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?")
+
+
+@dataclass(frozen=True)
+class Settings:
+    cache: Path = field(default_factory=lambda: platformdirs.user_cache_path("kindlab"))
+    sources: str = "auto"
+    mirror: Path | None = None
+    registry_mirror: str | None = None
+    conda_channel: str = "conda-forge"
+    debian_mirror: str | None = None
+    offline: bool = False
+    no_install: bool = False
+    pins: Path | None = None
+    helm: str | None = None
+    helm_bin: Path | None = None
+    kubernetes: str | None = None
+    traefik_chart: Path | str | None = None
+    engine: str = "auto"
+    pace: str = "fast"
+    cluster_name: str | None = None
+    keep_cluster: bool = False
+
+    @classmethod
+    def load(cls, flags: Mapping[str, object] | None = None) -> "Settings":
+        chosen = {}
+        for name, option in OPTIONS.items():
+            given, origin = (flags or {}).get(name), option_flag(name)
+            if given is None or given is False:
+                origin = f"KINDLAB_{name.upper()}"
+                given = os.environ.get(origin) or None
+            if given is not None:
+                try:
+                    chosen[name] = option.parse(str(given))
+                except (ValueError, OSError) as problem:
+                    raise UsageError(f"{origin} is {str(given)!r}, but {problem}.") from None
+        return cls(**chosen)
+
+
+@dataclass(frozen=True)
+class Option:
+    metavar: str | None  # None for a switch
+    parse: Callable[[str], Any]
+    help: str
+
+
+def option_flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser().resolve()
+
+
+def _folder(text: str) -> Path:
+    if not _path(text).is_dir():
+        raise ValueError("it must be a folder that exists")
+    return _path(text)
+
+
+def _file(text: str) -> Path:
+    if not _path(text).is_file():
+        raise ValueError("it must be a file that exists")
+    return _path(text)
+
+
+def _program(text: str) -> Path:
+    if not os.access(_file(text), os.X_OK):
+        raise ValueError("it must be executable")
+    return _path(text)
+
+
+def _switch(text: str) -> bool:
+    if text.lower() not in {"1", "true", "yes", "0", "false", "no"}:
+        raise ValueError("it must be true or false")
+    return text.lower() in {"1", "true", "yes"}
+
+
+def _url(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in {"http", "https"} or not parts.hostname:
+        raise ValueError("it must be a URL that starts with http:// or https://")
+    return text.rstrip("/")
+
+
+def _chart(text: str) -> Path | str:
+    if _path(text).exists():
+        return _path(text)
+    if CHART_VERSION.fullmatch(text):
+        return text.removeprefix("v")
+    raise ValueError("it must be a version such as 41.3.0, or a folder or archive that exists")
+
+
+def _cluster_name(text: str) -> str:
+    # kind appends "-control-plane" to make a host name, which is limited to 63 characters.
+    if not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,47}[a-z0-9])?", text):
+        raise ValueError("it must be at most 49 lower-case letters, digits and inner hyphens")
+    return text
+
+
+def _choice(help_text: str, *choices: str) -> Option:
+    def parse(text: str) -> str:
+        if text not in choices:
+            raise ValueError(f"it must be one of {', '.join(choices)}")
+        return text
+
+    return Option("|".join(choices), parse, f"{help_text} Default: {choices[0]}.")
+
+
+OPTIONS = {
+    "helm": Option("3|4", str, "Helm's major version. Default: 4."),
+    "helm_bin": Option("PATH", _program, "Use this Helm instead of the pinned one."),
+    "kubernetes": Option("VERSION", str, "Kubernetes 1.33 or 1.34. Default: 1.34."),
+    "traefik_chart": Option(
+        "PATH|VERSION", _chart, "Another Traefik chart: a version, a folder or an archive."
+    ),
+    "pins": Option("FILE", _file, "A TOML file that overrides pins."),
+    "sources": _choice("Where tools and images come from.", "auto", "upstream", "packages"),
+    "mirror": Option("DIR", _folder, "A folder searched for pinned files before any download."),
+    "registry_mirror": Option("URL", _url, "Pull official images through this registry."),
+    "conda_channel": Option("URL", _url, "A mirror of conda-forge, for --sources packages."),
+    "debian_mirror": Option("URL", _url, "A mirror of Debian, for --sources packages."),
+    "offline": Option(None, _switch, "Download nothing: use what `kindlab prefetch` stored."),
+    "no_install": Option(None, _switch, "Never install a system package, such as Podman."),
+    "engine": _choice("The container engine.", "auto", "docker", "podman"),
+    "cache": Option("DIR", _path, "Where tools, images and cluster records are kept."),
+    "pace": _choice("Shorten the lessons' waits, or use their figures.", "fast", "lesson"),
+    "cluster_name": Option("NAME", _cluster_name, "The cluster to create, or to reuse if kept."),
+    "keep_cluster": Option(None, _switch, "Leave the cluster, and what failed in it, running."),
+}
