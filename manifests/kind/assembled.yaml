@@ -1,0 +1,32 @@
+# For the node image that `--sources packages` assembles.
+kind: Cluster
+apiVersion: kind.x-k8s.io/v1alpha4
+networking:
+  # The image brings its own CNI file.
+  disableDefaultCNI: true
+kubeadmConfigPatches:
+  # The tags are those of recipes.toml. kubeadm also picks etcd's flags by its tag.
+  - |
+    kind: ClusterConfiguration
+    dns:
+      imageTag: v1.8.4
+    etcd:
+      local:
+        imageTag: 3.5.16-0
+        extraArgs:
+          unsafe-no-fsync: "true"
+    controllerManager:
+      extraArgs:
+        leader-elect: "false"
+    scheduler:
+      extraArgs:
+        leader-elect: "false"
+  # Lowering an OOM score takes CAP_SYS_RESOURCE, which some hosts withhold.
+  - |
+    kind: KubeletConfiguration
+    cgroupDriver: cgroupfs
+    cgroupRoot: /
+    oomScoreAdj: 0
+  - |
+    kind: KubeProxyConfiguration
+    oomScoreAdj: 0

@@ -1,0 +1,13 @@
+# For kindest/node. Nothing here changes what a lesson observes.
+kind: Cluster
+apiVersion: kind.x-k8s.io/v1alpha4
+kubeadmConfigPatches:
+  # One node has nobody to elect, and on a busy machine a lost lease would restart the controllers.
+  - |
+    kind: ClusterConfiguration
+    controllerManager:
+      extraArgs:
+        leader-elect: "false"
+    scheduler:
+      extraArgs:
+        leader-elect: "false"

@@ -1,0 +1,1 @@
+"""Pinned, verified tools, images and files, and the cache that keeps them."""

@@ -1,0 +1,78 @@
+"""The per-user cache. An entry is built aside and renamed into place, so it is whole or absent."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kindlab.errors import EnvironmentFailure
+from kindlab.host import locks
+
+
+class Cache:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def entry(self, name: str, build: Callable[[Path], object]) -> Path:
+        """The entry's path. If it is missing, `build` makes it at the path that it is given."""
+        path = self.root / name
+        if not path.exists():
+            with self.scratch(name) as scratch:
+                if not path.exists():
+                    build(scratch / path.name)
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    (scratch / path.name).rename(path)
+        return path
+
+    def write(self, name: str, text: str) -> None:
+        with self.scratch(name) as scratch:
+            (scratch / "text").write_text(text)
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / "text").replace(self.root / name)
+
+    @contextmanager
+    def scratch(self, purpose: str) -> Iterator[Path]:
+        """An empty folder, locked against other runs and gone afterwards."""
+        folder = self.root / "scratch" / fingerprint(purpose)
+        with self.writing(), locks.held(self.lock_file(folder.name), purpose):
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(parents=True)
+            try:
+                yield folder
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise EnvironmentFailure(
+                f"Cannot write to the cache in {self.root}: {error.strerror or error}.",
+                "Make room there, or point KINDLAB_CACHE at a writable folder.",
+            ) from None
+
+    def lock_file(self, name: str) -> Path:
+        return self.root / "locks" / name
+
+    def sweep(self) -> list[Path]:
+        """Removes the scratch folders of runs that were killed."""
+        removed = []
+        for folder in sorted(self.root.glob("scratch/*")):
+            with locks.held_if_free(self.lock_file(folder.name)) as abandoned:
+                if abandoned and folder.exists():
+                    shutil.rmtree(folder)
+                    removed.append(folder)
+        return removed
+
+
+def fingerprint(*parts: object) -> str:
+    """A short name that changes whenever one of the parts does."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

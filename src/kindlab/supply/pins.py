@@ -1,0 +1,164 @@
+"""Reads manifests/pins.toml, with a user's overrides laid over it."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import MISSING, dataclass, field, fields
+from pathlib import Path
+from typing import Any, TypeVar, get_origin
+
+from kindlab.errors import UsageError, suggest
+from kindlab.resources import MANIFESTS
+from kindlab.supply.download import shown
+from kindlab.supply.parts import Substitution
+
+Table = dict[str, Any]
+_Pin = TypeVar("_Pin")
+# Digests describe one version of a thing, so they are replaced whole and never inherited.
+_DIGESTS = "sha256"
+
+
+@dataclass(frozen=True)
+class Defaults:
+    kubernetes: str
+    helm: str
+
+
+@dataclass(frozen=True)
+class ToolPin:
+    version: str
+    url: str
+    checksum_url: str
+    package: str = ""
+    member: str = ""
+    sha256: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class NodePin:
+    version: str
+    image: str
+    kind_config: str
+    packages: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ImagePin:
+    need: str
+    image: str
+    recipe: str = ""
+    package: str = ""
+
+
+@dataclass(frozen=True)
+class ChartPin:
+    version: str
+    repository: str
+    url: str
+    sha256: str = ""
+
+
+@dataclass(frozen=True)
+class BundlePin:
+    version: str
+    url: str
+    sha256: dict[str, str]
+
+
+@dataclass(frozen=True)
+class PackagePin:
+    file: str
+    sha256: str
+
+    @property
+    def version(self) -> str:
+        return self.file.rsplit("-", 2)[-2]
+
+
+@dataclass(frozen=True)
+class DebianPin:
+    suite: str
+    variant: str
+    packages: list[str]
+
+
+class Pins:
+    def __init__(self, overrides: Path | None = None) -> None:
+        self._file = overrides or MANIFESTS / "pins.toml"
+        self._table = _read(MANIFESTS / "pins.toml")
+        self.substitutions: list[Substitution] = []
+        if overrides:
+            changes = _read(overrides)
+            for section in changes.keys() - self._table.keys():
+                raise self._wrong(f"unknown section [{section}]", suggest(section, self._table))
+            self.substitutions = list(_override(self._table, changes))
+        self.defaults = self._pin(Defaults, "defaults", self._table["defaults"])
+        self.tools = self._section(ToolPin, "tools")
+        self.nodes = self._section(NodePin, "nodes")
+        self.images = self._section(ImagePin, "images")
+        self.charts = self._section(ChartPin, "charts")
+        self.bundles = self._section(BundlePin, "bundles")
+        self.packages = self._section(PackagePin, "packages")
+        self.debian = self._section(DebianPin, "debian")
+
+    def _section(self, kind: type[_Pin], section: str) -> dict[str, _Pin]:
+        if not isinstance(self._table[section], dict):
+            raise self._wrong(f"{section} must be a table")
+        return {
+            name: self._pin(kind, f'{section}."{name}"', table)
+            for name, table in self._table[section].items()
+        }
+
+    def _pin(self, kind: type[_Pin], where: str, table: object) -> _Pin:
+        if not isinstance(table, dict):
+            raise self._wrong(f"{where} must be a table")
+        known = {key.name: key for key in fields(kind)}  # type: ignore[arg-type]
+        for name, value in table.items():
+            if name not in known:
+                raise self._wrong(f"[{where}] has no key {name!r}", suggest(name, known))
+            self._check(f"{where}.{name}", value, get_origin(known[name].type) or str)
+        for name, key in known.items():
+            if name not in table and key.default is MISSING and key.default_factory is MISSING:
+                raise self._wrong(f"[{where}] lacks {name!r}")
+        return kind(**table)
+
+    def _check(self, where: str, value: Any, shape: type) -> None:
+        if not isinstance(value, shape):
+            wanted = {"str": "text in quotes", "list": "a list", "dict": "a table"}[shape.__name__]
+            raise self._wrong(f"{where} must be {wanted}, not {value!r}")
+        if isinstance(value, dict | list):
+            for item in value.values() if isinstance(value, dict) else value:
+                self._check(where, item, str)
+        elif where.endswith(_DIGESTS) and not re.fullmatch("[0-9a-f]{64}", str(value)):
+            raise self._wrong(f"{where} must be 64 lower-case hexadecimal digits")
+
+    def _wrong(self, problem: str, fix: str = "") -> UsageError:
+        return UsageError(f"{self._file}: {problem}.", fix or "docs/sources.md gives the format.")
+
+
+def _read(path: Path) -> Table:
+    try:
+        raw = path.read_bytes()
+        utf_16 = raw.startswith((b"\xff\xfe", b"\xfe\xff"))  # PowerShell's redirection
+        return tomllib.loads(raw.decode("utf-16" if utf_16 else "utf-8-sig"))
+    except (OSError, ValueError) as problem:
+        raise UsageError(f"Cannot read {path} as TOML in UTF-8: {problem}.") from None
+
+
+def _override(pinned: Table, changes: Table, where: str = "") -> Iterator[Substitution]:
+    if changes.get("version", pinned.get("version")) != pinned.get("version"):
+        pinned.pop(_DIGESTS, None)
+    for name, value in changes.items():
+        before = pinned.get(name)
+        if isinstance(before, dict) and isinstance(value, dict) and name != _DIGESTS:
+            yield from _override(before, value, f"{where}{name}.")
+        elif before != value:
+            pinned[name] = value
+            yield Substitution(f"pin {where}{name}", _brief(before), _brief(value), "--pins")
+
+
+def _brief(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}={_brief(item)}" for key, item in value.items()) or "none"
+    text = "none" if value is None else str(value)
+    return shown(text) if text.startswith(("http://", "https://")) else text

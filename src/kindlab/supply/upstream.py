@@ -1,0 +1,91 @@
+"""The `upstream` source: publishers' own releases and the official images."""
+
+import re
+import shutil
+import tarfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from kindlab.errors import EnvironmentFailure, UsageError
+from kindlab.host import machine, progress
+from kindlab.resources import MANIFESTS
+from kindlab.supply.cache import fingerprint
+from kindlab.supply.download import Downloads, answers, shown
+from kindlab.supply.parts import Image, Node, Tool
+from kindlab.supply.pins import ImagePin, NodePin, ToolPin
+from kindlab.supply.registry import Pull, Reference
+
+_PROBE_SECONDS = 3
+
+
+class Upstream:
+    name = "upstream"
+
+    def __init__(self, downloads: Downloads) -> None:
+        self._downloads = downloads
+
+    def answers(self, tool: ToolPin, node: NodePin) -> bool:
+        registry = Reference.parse(node.image).endpoint(self._downloads.settings.registry_mirror)
+        urls = [_filled(tool.url, tool), registry]
+        with ThreadPoolExecutor() as pool:
+            return all(pool.map(lambda url: answers(url, _PROBE_SECONDS), urls))
+
+    def tool(self, program: str, pin: ToolPin) -> Tool:
+        url = _filled(pin.url, pin)
+        pinned = pin.sha256.get(f"{machine.system()}-{machine.architecture()}")
+
+        def install(to: Path) -> None:
+            download = self._downloads.get(url, pinned or self._published_checksum(pin))
+            if pin.member:
+                _extract(download, _filled(pin.member, pin), to, url)
+            else:
+                shutil.copy(download, to)
+            to.chmod(0o755)
+
+        entry = f"tools/{program}-{pin.version}-{fingerprint(pinned or url)}/{program}"
+        return Tool(self._downloads.cache.entry(entry, install), pin.version)
+
+    def node(self, pin: NodePin) -> Node:
+        config = MANIFESTS / "kind" / f"{pin.kind_config}.yaml"
+        if not config.is_file():
+            raise UsageError(f"kind_config is {pin.kind_config!r}.", "Use stock or assembled.")
+        return Node(self._pull(pin.image), config, pin.version)
+
+    def image(self, pin: ImagePin) -> Image:
+        return self._pull(pin.image)
+
+    def _pull(self, text: str) -> Image:
+        reference = Reference.parse(text)
+        label = reference.repository.rpartition("/")[2]
+        key = fingerprint(reference.digest or reference.full_name, machine.architecture())
+        name = f"localhost/kindlab/{label}:{key}"
+
+        def pull(to: Path) -> None:
+            with progress.step(f"Pulling {reference.full_name}"):
+                Pull(reference, self._downloads).write(to, name)
+
+        return Image(self._downloads.cache.entry(f"images/{label}-{key}.tar", pull), name)
+
+    def _published_checksum(self, pin: ToolPin) -> str:
+        url = _filled(pin.checksum_url, pin)
+        if not (checksum := re.match(r"\s*([0-9a-f]{64})\b", self._downloads.text(url))):
+            raise EnvironmentFailure(f"{shown(url)} holds no SHA-256.", "Check any proxy.")
+        return checksum[1]
+
+
+def _filled(template: str, pin: ToolPin) -> str:
+    return (
+        template.replace("{version}", pin.version)
+        .replace("{os}", machine.system())
+        .replace("{arch}", machine.architecture())
+    )
+
+
+def _extract(download: Path, member: str, to: Path, url: str) -> None:
+    try:
+        with tarfile.open(download) as archive, to.open("wb") as file:
+            if not (content := archive.extractfile(member)):
+                raise KeyError(member)
+            shutil.copyfileobj(content, file)
+    except (tarfile.TarError, KeyError):
+        raise EnvironmentFailure(f"{shown(url)} is no archive that holds {member}.") from None
