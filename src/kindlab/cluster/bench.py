@@ -1,0 +1,30 @@
+"""Everything that a run has made ready. The pytest controller fills it in; workers only read it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kindlab.cluster.lifecycle import Cluster
+from kindlab.supply.parts import Chart
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    reason: str
+    is_failure: bool  # as opposed to something that this machine merely lacks
+
+
+@dataclass
+class Bench:
+    tools: Path
+    versions: dict[str, str] = field(default_factory=dict)
+    sources: str | None = None
+    engine: str | None = None
+    cluster: Cluster | None = None
+    chart: Chart | None = None
+    traefik_image_tag: str | None = None
+    obstacles: dict[frozenset[str], Obstacle] = field(default_factory=dict)
+
+    def obstacle_to(self, needs: frozenset[str]) -> Obstacle | None:
+        """A missing need comes before a failed one: it would block the claim in any case."""
+        found = [obstacle for unmet, obstacle in self.obstacles.items() if unmet <= needs]
+        return min(found, key=lambda obstacle: obstacle.is_failure, default=None)

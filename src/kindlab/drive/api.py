@@ -1,0 +1,159 @@
+"""Reads and watches through the official client, which costs far less than starting kubectl.
+
+Requests are raw, so that built-in and custom kinds alike come back as the JSON that kubectl shows.
+"""
+
+import copy
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import yaml
+
+from kindlab.drive.failures import Absent
+from kindlab.drive.objects import Fields, from_json
+from kindlab.errors import EnvironmentFailure
+
+_TIMEOUTS = (5, 30)  # to connect, and to read
+_DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+_METADATA = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList"
+
+
+class ApiRefusal(EnvironmentFailure):
+    def __init__(self, request: str, status: int, body: str) -> None:
+        super().__init__(f"The API server answered {status} to {request}: {body[:300]}")
+        self.status = status
+
+
+@dataclass(frozen=True)
+class _Resource:
+    prefix: str
+    plural: str
+    namespaced: bool
+
+
+class Api:
+    def __init__(self, kubeconfig: Path, scratch: Path) -> None:
+        """`scratch` takes the client's copies of the keys, which would otherwise go to /tmp."""
+        from kubernetes import client, config  # half a second, which client-only runs can spare
+
+        settings = client.Configuration(retries=False)
+        self._client = config.new_client_from_config_dict(
+            yaml.safe_load(kubeconfig.read_text()),
+            persist_config=False,
+            temp_file_path=str(scratch),
+            client_configuration=_without_proxy(settings),
+        )
+        self._resources: dict[str, _Resource] = {}
+        self.namespace: str | None = "default"
+
+    def within(self, namespace: str | None) -> "Api":
+        """The same connection, for another namespace, or for all of them."""
+        other = copy.copy(self)
+        other.namespace = namespace
+        return other
+
+    def get(self, kind: str, name: str) -> Fields:
+        if (found := self.find(kind, name)) is None:
+            raise Absent(f"{kind} {name!r} not found")
+        return found
+
+    def find(self, kind: str, name: str) -> Fields | None:
+        try:
+            return Fields(from_json(self.request("GET", self.path(kind, name))))
+        except ApiRefusal as refusal:
+            if refusal.status != 404:
+                raise
+            return None
+
+    def all(self, kind: str, selector: str = "", *, metadata_only: bool = False) -> list[Fields]:
+        path = f"{self.path(kind)}?{urlencode({'labelSelector': selector})}"
+        accept = _METADATA if metadata_only else "application/json"
+        return from_json(self.request("GET", path, accept=accept)).get("items") or []
+
+    def pods(self, selector: str = "") -> list[Fields]:
+        """The pods that are not on their way out."""
+        return [p for p in self.all("pods", selector) if "deletionTimestamp" not in p.metadata]
+
+    def create(self, kind: str, body: Mapping[str, Any]) -> None:
+        self.request("POST", self.path(kind), body)
+
+    def delete(self, kind: str, name: str) -> None:
+        """Asks for the deletion, and does not wait for it."""
+        self._change("DELETE", kind, name, {"propagationPolicy": "Background"})
+
+    def merge(self, kind: str, name: str, patch: Mapping[str, Any]) -> None:
+        self._change("PATCH", kind, name, patch)
+
+    def path(self, kind: str, name: str = "") -> str:
+        if kind not in self._resources:
+            self._discover()
+        if not (resource := self._resources.get(kind)):
+            raise Absent(f"the cluster serves no {kind}")
+        scope = f"/namespaces/{self.namespace}" if resource.namespaced and self.namespace else ""
+        return f"{resource.prefix}{scope}/{resource.plural}" + (f"/{quote(name)}" if name else "")
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: Mapping[str, Any] | None = None,
+        accept: str = "application/json",
+        timeouts: tuple[float, float] = _TIMEOUTS,
+    ) -> bytes:
+        with self.stream(method, path, body, accept, timeouts) as response:
+            return bytes(response.data)
+
+    @contextmanager
+    def stream(
+        self,
+        method: str,
+        path: str,
+        body: Mapping[str, Any] | None = None,
+        accept: str = "application/json",
+        timeouts: tuple[float, float] = _TIMEOUTS,
+    ) -> Iterator[Any]:
+        from kubernetes.client import ApiException
+        from urllib3.exceptions import HTTPError
+
+        sent_as = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        headers = {"Accept": accept, "Content-Type": sent_as, "User-Agent": "kindlab"}
+        url = self._client.configuration.host + path
+        try:
+            response = self._client.call_api(method, url, headers, body, None, timeouts).response
+            if response.status >= 400:
+                said = response.data.decode(errors="replace")
+                raise ApiRefusal(f"{method} {path}", response.status, said)
+            yield response
+        except (HTTPError, ApiException) as error:
+            raise EnvironmentFailure(
+                f"The cluster's API server does not answer ({type(error).__name__})."
+            ) from None
+
+    def _change(self, method: str, kind: str, name: str, body: Mapping[str, Any]) -> None:
+        try:
+            self.request(method, self.path(kind, name), body)
+        except ApiRefusal as refusal:
+            if refusal.status != 404:
+                raise
+
+    def _discover(self) -> None:
+        for root in ("/api", "/apis"):
+            for group in from_json(self.request("GET", root, accept=_DISCOVERY))["items"]:
+                group_name = group.metadata.get("name", "")
+                for version in group.versions:  # the preferred one first
+                    prefix = "/".join(filter(None, [root, group_name, version.version]))
+                    for served in version.get("resources", []):
+                        resource = _Resource(prefix, served.resource, served.scope == "Namespaced")
+                        full_name = f"{served.resource}.{group_name}"
+                        for name in (served.resource, served.singularResource, full_name):
+                            self._resources.setdefault(name, resource)
+
+
+def _without_proxy(settings: Any) -> Any:
+    # kind listens on loopback, which kubectl never sends through a proxy either.
+    settings.proxy = None
+    return settings

@@ -1,0 +1,60 @@
+"""Kubernetes objects as dicts that also read like a JSONPath: `pod.status.phase`."""
+
+import json
+from typing import Any
+
+import yaml
+
+from kindlab.drive.failures import Absent
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class Fields(dict[str, Any]):
+    """A missing field fails the experiment, so that a typing slip cannot pass for "empty"."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise Absent(f"no field {name!r} among {', '.join(map(str, self)) or 'none'}")
+        return self[name]
+
+
+def from_json(text: str | bytes) -> Any:
+    return json.loads(text, object_hook=Fields)
+
+
+def from_yaml(text: str) -> list[Any]:
+    return [_wrapped(doc) for doc in yaml.load_all(text, _Loader) if doc is not None]
+
+
+def names(objects: list[Fields]) -> list[str]:
+    return sorted(item.metadata.name for item in objects)
+
+
+def condition(item: Fields, kind: str) -> Fields:
+    for found in item.status.get("conditions", []):
+        if found.type == kind:
+            return Fields(found)
+    raise Absent(f"{item.metadata.name} has no condition {kind}")
+
+
+def is_ready(pod: Fields) -> bool:
+    conditions = pod.status.get("conditions", [])
+    return any(found.type == "Ready" and found.status == "True" for found in conditions)
+
+
+def pod_state(pod: Fields) -> str:
+    """The STATUS column of `kubectl get pods`, in its common cases."""
+    if "deletionTimestamp" in pod.metadata:
+        return "Terminating"
+    for container in pod.status.get("containerStatuses", []):
+        for state in ("waiting", "terminated"):
+            if reason := container.state.get(state, {}).get("reason"):
+                return str(reason)
+    return str(pod.status.phase)
+
+
+def _wrapped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return Fields({key: _wrapped(item) for key, item in value.items()})
+    return [_wrapped(item) for item in value] if isinstance(value, list) else value
