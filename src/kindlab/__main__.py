@@ -1,0 +1,3 @@
+from kindlab.cli.main import main
+
+main()

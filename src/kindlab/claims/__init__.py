@@ -1,0 +1,1 @@
+"""Claims, their needs and their verdicts: plain data."""

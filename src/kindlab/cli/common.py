@@ -1,0 +1,59 @@
+"""What the commands share: the settings as options, and how they print."""
+
+import functools
+import inspect
+import json
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+from kindlab.report.failure import printable
+from kindlab.settings import OPTIONS, option_flag
+
+Flags = dict[str, Any]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Labs = Annotated[
+    str | None, typer.Option(metavar="DIR", envvar="KINDLAB_LABS", help="Another course's labs.")
+]
+SUPPLY = tuple(name for name in OPTIONS if name not in {"pace", "cluster_name", "keep_cluster"})
+
+console = Console(highlight=False)
+errors = Console(stderr=True, highlight=False)
+
+
+def with_settings(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command these settings as options. It gets them as typed, in its first parameter."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def call(**arguments: Any) -> None:
+            command({name: arguments.pop(name) for name in names}, **arguments)
+
+        own = list(inspect.signature(command).parameters.values())[1:]
+        parameters = [*own, *map(_parameter, names)]
+        call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        call.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return call
+
+    return decorate
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    option = OPTIONS[name]
+    declared = typer.Option(
+        option_flag(name), metavar=option.metavar, help=option.help, rich_help_panel="Settings"
+    )
+    kind: Any = Annotated[str | None, declared] if option.metavar else Annotated[bool, declared]
+    default = None if option.metavar else False
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+
+
+def say(text: str, style: str = "", on: Console = console) -> None:
+    on.print(Text(printable(text), style), soft_wrap=True)
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=1, default=str))

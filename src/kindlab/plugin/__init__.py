@@ -1,0 +1,11 @@
+"""The pytest plugin. Load it with `-p kindlab.plugin`, or `pytest_plugins` in a conftest.py.
+
+It is never loaded by itself, and leaves alone every test that is not a claim.
+"""
+
+pytest_plugins = [
+    "kindlab.plugin.options",
+    "kindlab.plugin.session",
+    "kindlab.plugin.verdicts",
+    "kindlab.plugin.fixtures",
+]

@@ -1,0 +1,186 @@
+"""The one process of a run that prepares the bench, gathers the verdicts and cleans up."""
+
+import contextlib
+import os
+import pickle
+import secrets
+import signal
+import time
+from collections.abc import Generator
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from kindlab.claims.claim import Claim
+from kindlab.claims.verdict import Verdict
+from kindlab.cluster.preparation import Preparation
+from kindlab.errors import KindlabError, UsageError
+from kindlab.host import progress, signals
+from kindlab.plugin.options import Choices
+from kindlab.plugin.output import Output
+from kindlab.report.model import Report, Result
+from kindlab.supply.cache import Cache
+from kindlab.supply.supplier import Supplier
+
+FOLDER_KEY = "kindlab_folder"
+SELECTION_FILE = "selection.pickle"
+BENCH_FILE = "bench.pickle"
+DEFAULT_REPORT = "last-report"
+_ENVIRONMENT_FAILED = 3
+
+
+class Controller:
+    def __init__(self, config: pytest.Config, choices: Choices) -> None:
+        self.selection: dict[str, Claim] = {}
+        self._choices = choices
+        self._cache = Cache(choices.settings.cache)
+        self._results: dict[str, Result] = {}
+        self._started = datetime.now(UTC), time.monotonic()
+        self._preparation: Preparation | None = None
+        self._troubles: list[str] = []
+        self._interrupts = signals.Interrupts(on_first=self._stop_workers)
+        self._cluster = ExitStack()
+        self._resources = ExitStack()
+        self._output = self._resources.enter_context(Output.opened(config, choices))
+        config.add_cleanup(self._resources.close)
+        config.add_cleanup(self._cluster.close)
+
+    @cached_property
+    def folder(self) -> Path:
+        return self._resources.enter_context(self._cache.scratch(f"run {secrets.token_hex(8)}"))
+
+    @cached_property
+    def _supplier(self) -> Supplier:
+        return Supplier(self._choices.settings)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        announcer = session.config.pluginmanager.get_plugin("terminaldistreporter")
+        if announcer and self._choices.own_output:
+            # xdist would say "bringing up nodes", which here reads as being about the cluster.
+            announcer.write_line = announcer.rewrite = lambda *args, **kwargs: None
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        with self._ending_on_error():
+            node.workerinput[FOLDER_KEY] = str(self.folder)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self) -> None:
+        if not self.selection and (self.folder / SELECTION_FILE).exists():
+            self.selection = pickle.loads((self.folder / SELECTION_FILE).read_bytes())
+            self._prepare()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        if self.selection and not session.config.option.collectonly and not session.testsfailed:
+            self._prepare()
+        try:
+            return (yield)
+        finally:
+            self._output.stop_spinning()
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        if claim := self.selection.get(nodeid):
+            self._output.started(claim.id)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if not (claim := self.selection.get(report.nodeid)):
+            return
+        if fields := getattr(report, "kindlab", None):
+            self._results[claim.id] = Result(**fields)
+        elif report.failed:  # xdist's own report of a worker that died
+            self._results[claim.id] = Result(claim.id, Verdict.ERROR, reason=report.longreprtext)
+        if report.when not in {"setup", "call"} and claim.id in self._results:
+            self._output.finished(self._results[claim.id])
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
+        if self._preparation:
+            # Raised once the report is safe and the cluster is gone, only to be noted.
+            with contextlib.suppress(KeyboardInterrupt), signals.deferred():
+                self._finish(self._preparation)
+            session.exitstatus = self._exit_status(session.exitstatus)
+        return (yield)
+
+    def _prepare(self) -> None:
+        self._resources.enter_context(self._interrupts.handled())
+        self._resources.enter_context(progress.shown_on(self._output.display))
+        with self._ending_on_error():
+            self._check_report_folder()
+            self._preparation = Preparation(self._supplier, self.folder, self._cluster)
+            try:
+                self._preparation.prepare([claim.all_needs for claim in self.selection.values()])
+            except UsageError:
+                self._preparation = None  # nothing ran, so an earlier report stays
+                raise
+            with self._cache.writing():
+                (self.folder / BENCH_FILE).write_bytes(pickle.dumps(self._preparation.bench))
+        self._output.start_spinning(len(self.selection))
+
+    def _check_report_folder(self) -> None:
+        if folder := self._choices.report:
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise UsageError(
+                    f"Cannot make the --report folder {folder}: {error.strerror}.",
+                    "Choose another.",
+                ) from None
+
+    def _finish(self, preparation: Preparation) -> None:
+        report, path = self._report(preparation), None
+        try:
+            if self._choices.report_copy:
+                report.write(self._choices.report_copy)
+            path = report.write(self._choices.report or self._cache.root / DEFAULT_REPORT)
+        except OSError as error:
+            self._troubles.append(f"Cannot write the report: {error}")
+        try:
+            self._cluster.close()
+        except KindlabError as error:
+            self._troubles.append(f"{error}\n`kindlab clean` tries again.")
+        self._output.conclude(report, path, preparation.bench.cluster, self._troubles)
+
+    def _report(self, preparation: Preparation) -> Report:
+        ids = [claim.id for claim in self.selection.values()]
+        return Report(
+            environment=preparation.environment | {"pace": self._choices.settings.pace},
+            started=self._started[0].isoformat(timespec="seconds"),
+            seconds=round(time.monotonic() - self._started[1], 1),
+            controls=self._choices.controls,
+            interrupted=self._interrupts.received is not None,
+            claims=[self._results[claim_id] for claim_id in ids if claim_id in self._results],
+            not_run=[claim_id for claim_id in ids if claim_id not in self._results],
+        )
+
+    def _exit_status(self, of_pytest: int) -> int:
+        if self._interrupts.exit_status:
+            return self._interrupts.exit_status
+        verdicts = {result.id: result.verdict for result in self._results.values()}
+        if Verdict.BROKEN in verdicts.values():
+            return pytest.ExitCode.TESTS_FAILED
+        blocked = [claim_id for claim_id, verdict in verdicts.items() if verdict == Verdict.BLOCKED]
+        forbidden = any(map(self._choices.forbids_blocking, blocked))
+        if Verdict.ERROR in verdicts.values() or forbidden or self._troubles:
+            return _ENVIRONMENT_FAILED
+        return of_pytest
+
+    def _stop_workers(self) -> None:
+        # Ctrl-C reaches them by itself, but a signal sent to this process alone does not.
+        for note in self.folder.glob("worker-*"):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(note.name.removeprefix("worker-")), signal.SIGINT)
+
+    @contextlib.contextmanager
+    def _ending_on_error(self) -> Generator[None, None, None]:
+        try:
+            yield
+        except UsageError as error:
+            raise pytest.UsageError(str(error)) from None
+        except KindlabError as error:
+            pytest.exit(str(error), _ENVIRONMENT_FAILED)

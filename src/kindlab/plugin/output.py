@@ -1,0 +1,77 @@
+"""What the controller prints: progress and a summary, and under `kindlab run` each verdict too."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+from rich.console import Console
+from rich.text import Text
+
+from kindlab.cluster.lifecycle import Cluster
+from kindlab.plugin.options import Choices
+from kindlab.report import terminal
+from kindlab.report.live import LiveDisplay
+from kindlab.report.model import Report, Result
+
+
+class Output:
+    def __init__(self, console: Console, config: pytest.Config, choices: Choices) -> None:
+        self.display = LiveDisplay(console)
+        self._console = console
+        self._is_ours = choices.own_output
+        self._may_spin = choices.own_output and not config.getoption("usepdb")
+        self._spinning = ExitStack()
+        self._running: list[str] = []
+        self._left = 0
+
+    @classmethod
+    @contextmanager
+    def opened(cls, config: pytest.Config, choices: Choices) -> Iterator["Output"]:
+        # A copy of the real standard output, which stays ours while pytest captures a test's.
+        with os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace") as stream:
+            width = None if stream.isatty() else 100
+            yield cls(Console(file=stream, width=width, highlight=False), config, choices)
+
+    def start_spinning(self, claims: int) -> None:
+        self._left = claims
+        if self._may_spin:
+            self._spinning.enter_context(self.display.spinning("Running"))
+
+    def stop_spinning(self) -> None:
+        self._spinning.close()
+
+    def started(self, claim_id: str) -> None:
+        self._running.append(claim_id)
+        self._show_running()
+
+    def finished(self, result: Result) -> None:
+        self._running = [claim_id for claim_id in self._running if claim_id != result.id]
+        self._left -= 1
+        self._show_running()
+        if self._is_ours:
+            self._console.print(terminal.claim_line(result), soft_wrap=True)
+
+    def conclude(
+        self, report: Report, path: Path | None, cluster: Cluster | None, troubles: list[str]
+    ) -> None:
+        if self._is_ours:
+            terminal.show_failures(self._console, report)
+        terminal.show_summary(self._console, report)
+        self._console.print()
+        lines = [f"Report: {path}"] if path else []
+        if cluster and cluster.is_kept:
+            lines += [
+                f"The cluster {cluster.name} is still running.",
+                f"  Reach it:  kindlab up --cluster-name {cluster.name}",
+                f"  Delete it: kindlab down --cluster-name {cluster.name}",
+            ]
+        for line in lines:
+            self._console.print(Text(line), soft_wrap=True)
+        for trouble in troubles:
+            self._console.print(Text(trouble, terminal.STYLES["error"]))
+
+    def _show_running(self) -> None:
+        names = ", ".join(claim_id.partition("/")[2] for claim_id in self._running)
+        self.display.detail(f"{self._left} to go: {names}")

@@ -1,0 +1,76 @@
+"""Splits a run's duties: the controller owns the cluster and the report, workers borrow them.
+
+With xdist the controller collects nothing, so the two sides talk through the run's private folder:
+workers leave the selection there, and find the bench there before their first test.
+"""
+
+import os
+import pickle
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from kindlab.claims.claim import Claim, claim_of
+from kindlab.cluster.bench import Bench
+from kindlab.host.signals import Interrupts
+from kindlab.plugin.controller import BENCH_FILE, FOLDER_KEY, SELECTION_FILE, Controller
+from kindlab.plugin.options import choices
+
+_BENCH = pytest.StashKey[Bench]()
+_CONTROLLER = pytest.StashKey[Controller]()
+
+
+def claim_in(item: pytest.Item) -> Claim | None:
+    return claim_of(getattr(item, "function", None))
+
+
+def run_folder(config: pytest.Config) -> Path:
+    if _CONTROLLER in config.stash:
+        return config.stash[_CONTROLLER].folder
+    return Path(config.workerinput[FOLDER_KEY])  # type: ignore[attr-defined]
+
+
+def bench_of(config: pytest.Config) -> Bench:
+    if _BENCH not in config.stash:
+        config.stash[_BENCH] = pickle.loads((run_folder(config) / BENCH_FILE).read_bytes())
+    return config.stash[_BENCH]
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    if hasattr(config, "workerinput"):
+        stack = ExitStack()
+        stack.enter_context(Interrupts().handled())
+        config.add_cleanup(stack.close)
+    else:
+        config.stash[_CONTROLLER] = controller = Controller(config, choices(config))
+        config.pluginmanager.register(controller, "kindlab-controller")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    deselected, seen = [], set()
+    for item in items:
+        if not (claim := claim_in(item)):
+            continue
+        if claim.id in seen:
+            raise pytest.UsageError(f"Two tests are the claim {claim.id}. Rename one.")
+        seen.add(claim.id)
+        item.extra_keyword_matches.add(claim.id)  # -k takes ids as well as function names
+        if choices(config).controls and not claim.control:
+            deselected.append(item)
+    if deselected:
+        config.hook.pytest_deselected(items=deselected)
+        items[:] = [item for item in items if item not in deselected]
+
+
+@pytest.hookimpl(tryfirst=True)  # before xdist tells the controller that collection is done
+def pytest_collection_finish(session: pytest.Session) -> None:
+    selection = {item.nodeid: claim for item in session.items if (claim := claim_in(item))}
+    if _CONTROLLER in session.config.stash:
+        session.config.stash[_CONTROLLER].selection = selection
+    elif selection:
+        draft = run_folder(session.config) / f"worker-{os.getpid()}"
+        draft.write_bytes(pickle.dumps(selection))
+        draft.replace(draft.with_name(SELECTION_FILE))
+        draft.touch()  # tells the controller whom to stop

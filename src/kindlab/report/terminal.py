@@ -1,0 +1,117 @@
+"""Results in a terminal. All text goes in as `Text`, so that none of it is read as markup."""
+
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from rich.console import Console
+from rich.rule import Rule
+from rich.table import Table
+from rich.text import Text
+
+from kindlab.claims.verdict import Verdict
+from kindlab.report.failure import printable, sections
+from kindlab.report.model import Report, Result
+
+STYLES = {
+    "confirmed": "green",
+    "erratum": "cyan",
+    "broken": "bold red",
+    "blocked": "yellow",
+    "error": "bold magenta",
+}
+_VERSION_LABELS = {"kubernetes": "Kubernetes", "helm": "Helm", "traefik_chart": "Traefik chart"}
+
+
+def claim_line(result: Result) -> Text:
+    seconds = f"  {result.seconds:.1f} s" if result.seconds else ""
+    verdict = (f"{result.verdict:<10}", STYLES[result.verdict])
+    return Text.assemble(verdict, result.id, (seconds, "dim"))
+
+
+def show_failures(console: Console, report: Report) -> None:
+    for result in report.having(Verdict.BROKEN, Verdict.ERROR):
+        if not result.location:
+            continue  # it never started; the summary gives the cause once for all such claims
+        style = STYLES[result.verdict]
+        console.print()
+        console.print(Rule(Text(f"{result.verdict}: {result.id}", style), style=style))
+        for title, text in sections(result):
+            console.print(Text(title, "bold"))
+            # Unwrapped, and commands unindented, so that they survive copying.
+            indent = "" if title == "Commands" else "  "
+            lines = "\n".join(indent + line for line in text.splitlines())
+            console.print(Text(lines), soft_wrap=True)
+
+
+def show_summary(console: Console, report: Report) -> None:
+    errata = [(r.id, "\n".join(r.corrections)) for r in report.having(Verdict.ERRATUM)]
+    _show_list(console, "Errata: what the lessons should say", "erratum", errata)
+    _show_list(console, "Blocked", "blocked", _by_reason(report.having(Verdict.BLOCKED)))
+    _show_list(console, "Errors", "error", _by_reason(report.having(Verdict.ERROR)))
+    broken = [(result.id, result.rerun) for result in report.having(Verdict.BROKEN)]
+    _show_list(console, "Broken", "broken", broken)
+    console.print()
+    show_environment(console, report.environment)
+    if report.claims:
+        console.print()
+        console.print(_by_lab(report))
+    if report.not_run:
+        stopped = "Interrupted" if report.interrupted else "Stopped early"
+        console.print(Text(f"{stopped}: {len(report.not_run)} not run.", "yellow"))
+
+
+def show_environment(console: Console, environment: Mapping[str, Any]) -> None:
+    facts = [f"{v} {environment[k]}" for k, v in _VERSION_LABELS.items() if environment.get(k)]
+    facts += [environment["engine"]] if environment.get("engine") else []
+    facts += [f"{key}: {environment[key]}" for key in ("sources", "pace") if environment.get(key)]
+    console.print(Text(printable(", ".join(facts))))
+    if environment["substitutions"]:
+        console.print(Text("Substitutions", "bold"))
+    for change in environment["substitutions"]:
+        line = "{what}: {used} instead of {pinned} ({why})".format_map(change)
+        show_indented(console, line, 2, "dim")
+
+
+def _by_lab(report: Report) -> Table:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for result in report.claims:
+        counts[result.id.partition("/")[0]][result.verdict] += 1
+    table = Table(box=None, pad_edge=False)
+    table.add_column("controls of" if report.controls else "lab")
+    for verdict in Verdict:
+        table.add_column(verdict, justify="right")
+    for lab, count in counts.items():
+        cells = [Text(str(count[v]), STYLES[v]) if count[v] else Text("-", "dim") for v in Verdict]
+        table.add_row(Text(lab), *cells)
+    return table
+
+
+def _by_reason(results: Iterable[Result]) -> list[tuple[str, str]]:
+    ids = defaultdict(list)
+    for result in results:
+        ids[result.reason or ""].append(result.id)
+    return [(_some_of(names), reason) for reason, names in ids.items()]
+
+
+def _some_of(names: list[str]) -> str:
+    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
+
+
+def _show_list(console: Console, title: str, verdict: str, rows: list[tuple[str, str]]) -> None:
+    if rows:
+        console.print()
+        console.print(Text(title, f"bold {STYLES[verdict]}"))
+    for name, text in rows:
+        show_indented(console, name, 2)
+        show_indented(console, text, 4, "dim")
+
+
+def show_indented(console: Console, text: str, columns: int, style: str = "") -> None:
+    for paragraph in printable(text).splitlines():
+        indent = " " * columns
+        lines = textwrap.wrap(
+            paragraph, console.width - columns, break_long_words=False, break_on_hyphens=False
+        )
+        console.print(Text("\n".join(indent + line for line in lines), style), soft_wrap=True)

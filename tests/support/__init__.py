@@ -1,0 +1,1 @@
+"""What the harness's tests share."""
