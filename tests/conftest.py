@@ -26,3 +26,19 @@ def kept_cluster():
     finally:
         if not lent:
             kindlab("down", "--cluster-name", name)
+
+
+@pytest.fixture(scope="session")
+def helm_in_cache(tmp_path_factory):
+    """The source from which the cache now holds Helm."""
+    course = Course(tmp_path_factory.mktemp("warm"))
+    course.write('@claim("Helm runs")\ndef test_helm(helm):\n    assert helm("version").stdout')
+    ran = course.run()
+    assert ran.status == 0, ran.text
+    return course.report()["environment"]["sources"]
+
+
+@pytest.fixture
+def offline(helm_in_cache, monkeypatch):
+    monkeypatch.setenv("KINDLAB_SOURCES", helm_in_cache)
+    monkeypatch.setenv("KINDLAB_OFFLINE", "1")
