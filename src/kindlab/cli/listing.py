@@ -12,6 +12,7 @@ from rich.text import Text
 from kindlab.claims import catalogue
 from kindlab.cli.common import AsJson, Labs, console, print_json, say
 from kindlab.errors import UsageError
+from kindlab.report import claims_page
 from kindlab.report.terminal import show_indented
 from kindlab.resources import LABS
 
@@ -36,11 +37,19 @@ def read_labs(folder: Path) -> list[catalogue.Entry]:
         sys.dont_write_bytecode = writes
 
 
-def list_claims(selection: Selection = None, labs: Labs = None, as_json: AsJson = False) -> None:
+def list_claims(
+    selection: Selection = None,
+    labs: Labs = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print a Markdown page.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """List the claims, with their sections, needs and errata."""
     claims = [e.claim for e in catalogue.select(read_labs(labs_folder(labs)), selection or [])]
     if as_json:
         print_json({"claims": [asdict(claim) for claim in claims]})
+        return
+    if markdown:
+        print(claims_page.render(claims), end="")
         return
     for lab, of_lab in groupby(claims, lambda claim: claim.lab):
         say(lab, "bold underline")
