@@ -1,4 +1,7 @@
-"""The per-user cache. An entry is built aside and renamed into place, so it is whole or absent."""
+"""The per-user cache. An entry is built aside and renamed into place, so it is whole or absent.
+
+Its size is noted too, so that one that a power cut or a disk cleaner has cut down is built anew.
+"""
 
 import hashlib
 import json
@@ -18,13 +21,30 @@ class Cache:
     def entry(self, name: str, build: Callable[[Path], object]) -> Path:
         """The entry's path. If it is missing, `build` makes it at the path that it is given."""
         path = self.root / name
-        if not path.exists():
+        if not self._is_whole(name):
             with self.scratch(name) as scratch:
-                if not path.exists():
-                    build(scratch / path.name)
+                if not self._is_whole(name):
+                    if path.exists():
+                        path.rename(scratch / "damaged")
+                    build(built := scratch / path.name)
+                    self.write(f"sizes/{name}", str(_size(built)))
                     path.parent.mkdir(parents=True, exist_ok=True)
-                    (scratch / path.name).rename(path)
+                    built.rename(path)
         return path
+
+    def _is_whole(self, name: str) -> bool:
+        path, noted = self.root / name, self.read(f"sizes/{name}")
+        try:
+            return path.exists() and (not noted or noted == str(_size(path)))
+        except FileNotFoundError:  # another run is replacing it
+            return False
+
+    def read(self, name: str) -> str:
+        """What `write` stored, or nothing."""
+        try:
+            return (self.root / name).read_text(errors="replace")
+        except OSError:
+            return ""
 
     def write(self, name: str, text: str) -> None:
         with self.scratch(name) as scratch:
@@ -66,6 +86,11 @@ class Cache:
                     shutil.rmtree(folder)
                     removed.append(folder)
         return removed
+
+
+def _size(entry: Path) -> int:
+    files = entry.rglob("*") if entry.is_dir() else [entry]
+    return sum(file.stat().st_size for file in files if file.is_file())
 
 
 def fingerprint(*parts: object) -> str:

@@ -1,7 +1,9 @@
 """Finds the Traefik chart: the one asked for, else the pinned one, else the one kept earlier."""
 
+import re
 import shutil
 import tarfile
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urljoin
@@ -10,6 +12,7 @@ import yaml
 
 from kindlab.errors import Unavailable, UsageError
 from kindlab.host import process
+from kindlab.settings import CHART_VERSION
 from kindlab.supply.cache import sha256_of
 from kindlab.supply.download import Downloads, shown
 from kindlab.supply.parts import Chart
@@ -17,6 +20,10 @@ from kindlab.supply.pins import ChartPin
 
 NAME = "traefik"
 _KEPT = "charts/kept"
+_NOT_A_CHART = (
+    *(tarfile.TarError, zlib.error, EOFError, OSError),
+    *(yaml.YAMLError, LookupError, TypeError, ValueError),
+)
 _WAY_OUT = (
     "Give a chart folder or archive once with `kindlab prefetch --traefik-chart PATH`, "
     "or put the pinned archive in the --mirror folder."
@@ -35,7 +42,7 @@ class TraefikCharts:
 
     def find(self, wanted: Path | str | None) -> Chart:
         if isinstance(wanted, Path):
-            return self._describe(self._stored(wanted), wanted)
+            return self._describe(self._stored(wanted))
         try:
             return self._describe(self._by_version(wanted or self._pin.version))
         except Unavailable as missing:
@@ -50,7 +57,8 @@ class TraefikCharts:
 
     def _by_version(self, version: str) -> Path:
         sha256 = self._pin.sha256 if version == self._pin.version else ""
-        if found := self._downloads.local(sha256) if sha256 else self._unpinned_copy(version):
+        found = self._downloads.local(sha256) if sha256 else self._unpinned_copy(version)
+        if found:
             return found
         if not self._may_download:
             raise Unavailable(
@@ -70,8 +78,8 @@ class TraefikCharts:
         return self._remembered(f"charts/{version}")
 
     def _remembered(self, pointer: str) -> Path | None:
-        path = self._cache.root / pointer
-        return self._downloads.local(path.read_text()) if path.exists() else None
+        sha256 = self._cache.read(pointer)
+        return self._downloads.local(sha256) if re.fullmatch("[0-9a-f]{64}", sha256) else None
 
     def _in_index(self, version: str) -> tuple[str, str]:
         url = f"{self._pin.repository.rstrip('/')}/index.yaml"
@@ -87,6 +95,7 @@ class TraefikCharts:
     def _stored(self, given: Path) -> Path:
         with self._cache.scratch("packing the Traefik chart") as scratch:
             archive = self._packed(given, scratch) if given.is_dir() else given
+            self._describe(archive, given)  # so that only charts enter the cache
             name = f"downloads/{sha256_of(archive)}"
             return self._cache.entry(name, lambda to: shutil.copyfile(archive, to))
 
@@ -112,10 +121,16 @@ class TraefikCharts:
                 members = [m for m in files if m.name.partition("/")[2] == "Chart.yaml"]
                 metadata = yaml.load(files.extractfile(members[0]) or "", yaml.BaseLoader)
             name, version = metadata["name"], metadata["version"]
-        except (tarfile.TarError, EOFError, OSError, yaml.YAMLError, LookupError, TypeError):
+            if not CHART_VERSION.fullmatch(version):
+                raise ValueError(version)
+        except PermissionError:
+            raise UsageError(f"Cannot read {given or archive}.", "Check its permissions.") from None
+        except _NOT_A_CHART:
             raise UsageError(
                 f"{given or archive} is no chart archive.", "Give a .tgz made by `helm package`."
             ) from None
-        if name != NAME or "appVersion" not in metadata:
+        if name != NAME:
             raise UsageError(f"{given or archive} holds the chart {name!r}, not Traefik's.")
+        if not re.fullmatch(r"[\w.-]+", str(metadata.get("appVersion", ""))):
+            raise UsageError(f"{given or archive} has no appVersion that names Traefik's image.")
         return Chart(archive, version, metadata["appVersion"], archive.name == self._pin.sha256)

@@ -20,8 +20,16 @@ _TIMEOUTS = (10, 120)  # to connect, and between two reads
 _TIME_LIMIT = 3600
 
 
-class _CutShort(Unavailable):
-    """The one kind of failure that a second attempt may mend."""
+class _Passing(Unavailable):
+    """A failure that a second attempt may mend."""
+
+
+_retried = retry(
+    retry=retry_if_exception_type(_Passing),
+    stop=stop_after_attempt(3),
+    wait=wait_exponential(multiplier=0.5),
+    reraise=True,
+)
 
 
 class Downloads:
@@ -32,34 +40,34 @@ class Downloads:
     def local(self, sha256: str) -> Path | None:
         """The file, if it can be had without the network."""
         cached = self.cache.root / "downloads" / sha256
-        if cached.exists():
+        if cached.is_file():
             if sha256_of(cached) == sha256:
                 return cached
             with self.cache.writing():
                 cached.unlink(missing_ok=True)
         if mirrored := self._mirrored.get(sha256):
-            return self.cache.entry(f"downloads/{sha256}", lambda to: shutil.copy(mirrored, to))
+            return self.cache.entry(f"downloads/{sha256}", lambda to: shutil.copyfile(mirrored, to))
         return None
+
+    def in_mirror(self, sha256: str) -> bool:
+        return sha256 in self._mirrored
 
     def get(self, url: str, sha256: str) -> Path:
         def download(to: Path) -> None:
-            with progress.step(f"Downloading {url.rpartition('/')[2]}"):
+            with progress.step(f"Downloading {shown(url).rpartition('/')[2]}"):
                 self.save(url, to, sha256)
 
         return self.local(sha256) or self.cache.entry(f"downloads/{sha256}", download)
 
-    @retry(
-        retry=retry_if_exception_type(_CutShort),
-        stop=stop_after_attempt(3),
-        wait=wait_exponential(multiplier=0.5),
-        reraise=True,
-    )
+    @_retried
     def save(
         self, url: str, to: Path, sha256: str, headers: Mapping[str, str] | None = None
     ) -> None:
         deadline = time.monotonic() + _TIME_LIMIT
+        # Asked to compress, some servers label a .tgz as compressed, and it arrives unpacked.
+        headers = {**(headers or {}), "Accept-Encoding": "identity"}
         with self.request(url, headers) as response, to.open("wb") as file:
-            require_success(response)
+            _require_success(url, response)
             size = int(response.headers.get("Content-Length", 0))
             for chunk in response.iter_content(1 << 20):
                 file.write(chunk)
@@ -72,10 +80,14 @@ class Downloads:
                 "Try again. If it persists, a proxy or mirror alters the file or the pin is wrong.",
             )
 
+    @_retried
+    def content(self, url: str, headers: Mapping[str, str] | None = None) -> bytes:
+        with self.request(url, headers) as response:
+            _require_success(url, response)
+            return response.content
+
     def text(self, url: str) -> str:
-        with self.request(url) as response:
-            require_success(response)
-            return response.content.decode(errors="replace")
+        return self.content(url).decode(errors="replace")
 
     @contextmanager
     def request(
@@ -87,13 +99,15 @@ class Downloads:
                 f"{shown(url)} is not in the cache, and --offline forbids fetching it.",
                 "Run `kindlab prefetch` with the same options while online.",
             )
+        # With no `auth`, requests would put a login from ~/.netrc in the place of a token.
+        auth = (lambda prepared: prepared) if "Authorization" in (headers or {}) else None
         try:
             with requests.request(
-                method, url, headers=headers, stream=True, timeout=_TIMEOUTS
+                method, url, headers=headers, auth=auth, stream=True, timeout=_TIMEOUTS
             ) as response:
                 yield response
         except requests.exceptions.ChunkedEncodingError:
-            raise _CutShort(f"The download of {shown(url)} was cut short.", "Try again.") from None
+            raise _Passing(f"The download of {shown(url)} was cut short.", "Try again.") from None
         except requests.RequestException as error:
             raise Unavailable(
                 f"Cannot fetch {shown(url)}: {type(error).__name__}.",
@@ -109,9 +123,17 @@ class Downloads:
             raise EnvironmentFailure(f"Cannot read {error.filename}: {error.strerror}.") from None
 
 
-def require_success(response: requests.Response) -> None:
+def _require_success(url: str, response: requests.Response) -> None:
+    cause = f"{shown(url)} answered {response.status_code}."
+    if response.status_code >= 500:
+        raise _Passing(cause, "Try again later.")
+    if response.status_code == 429:
+        raise Unavailable(
+            f"{cause} It limits how often this address may download.",
+            "Wait, or use --registry-mirror for images and --mirror for files.",
+        )
     if not response.ok:
-        raise Unavailable(f"{shown(response.url)} answered {response.status_code}.")
+        raise Unavailable(cause, "Check the pin, and any mirror or proxy.")
 
 
 def answers(url: str, seconds: float) -> bool:

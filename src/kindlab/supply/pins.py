@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import MISSING, dataclass, field, fields
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
@@ -11,11 +12,25 @@ from kindlab.errors import UsageError, suggest
 from kindlab.resources import MANIFESTS
 from kindlab.supply.download import shown
 from kindlab.supply.parts import Substitution
+from kindlab.supply.registry import REFERENCE
 
 Table = dict[str, Any]
 _Pin = TypeVar("_Pin")
 # Digests describe one version of a thing, so they are replaced whole and never inherited.
 _DIGESTS = "sha256"
+_PLATFORMS = ("linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64")
+_URL = ("https?://[^/\\s]\\S*", "a URL that starts with http:// or https://")
+# What text must look like, by its key.
+_FORMS = {
+    _DIGESTS: ("[0-9a-f]{64}", "64 lower-case hexadecimal digits"),
+    "version": (r"\d[\w.+-]*", "a version such as 1.2.3, with no v in front"),
+    "url": _URL,
+    "checksum_url": _URL,
+    "repository": _URL,
+    "image": (REFERENCE.pattern, "NAME:TAG or NAME:TAG@sha256:DIGEST"),
+    "kind_config": ("stock|assembled", "stock or assembled"),
+    "file": (r"[\w.+-]+-[^-/]+-[^-/]+\.(conda|tar\.bz2)", "the file name of a conda package"),
+}
 
 
 @dataclass(frozen=True)
@@ -100,16 +115,35 @@ class Pins:
         self.bundles = self._section(BundlePin, "bundles")
         self.packages = self._section(PackagePin, "packages")
         self.debian = self._section(DebianPin, "debian")
+        self._check_names()
+
+    def _check_names(self) -> None:
+        for name, tool in self.tools.items():
+            for platform in tool.sha256.keys() - _PLATFORMS:
+                problem = f'[tools."{name}"] has a digest for the unknown platform {platform!r}'
+                raise self._wrong(problem, suggest(platform, _PLATFORMS))
+        used = {tool.package for tool in self.tools.values()}
+        used |= {image.package for image in self.images.values()}
+        used = used.union(*(node.packages for node in self.nodes.values()))
+        for name in used - self.packages.keys() - {""}:
+            raise self._wrong(f'there is no [packages."{name}"]', suggest(name, self.packages))
 
     def _section(self, kind: type[_Pin], section: str) -> dict[str, _Pin]:
         if not isinstance(self._table[section], dict):
             raise self._wrong(f"{section} must be a table")
-        return {
-            name: self._pin(kind, f'{section}."{name}"', table)
-            for name, table in self._table[section].items()
-        }
+        pins: dict[str, _Pin] = {}
+        for name, table in self._table[section].items():
+            for rest in filter(str.isdigit, table) if isinstance(table, dict) else ():
+                raise self._wrong(
+                    f"a dot splits the name {name}.{rest}", f'Write [{section}."{name}.{rest}"].'
+                )
+            # The shipped pins come first, and one that lacks keys may be a misspelling of them.
+            near = get_close_matches(name, pins, n=1)
+            hint = f"Did you mean {near[0]}? A new pin needs every key." if near else ""
+            pins[name] = self._pin(kind, f'{section}."{name}"', table, hint)
+        return pins
 
-    def _pin(self, kind: type[_Pin], where: str, table: object) -> _Pin:
+    def _pin(self, kind: type[_Pin], where: str, table: object, hint: str = "") -> _Pin:
         if not isinstance(table, dict):
             raise self._wrong(f"{where} must be a table")
         known = {key.name: key for key in fields(kind)}  # type: ignore[arg-type]
@@ -119,18 +153,19 @@ class Pins:
             self._check(f"{where}.{name}", value, get_origin(known[name].type) or str)
         for name, key in known.items():
             if name not in table and key.default is MISSING and key.default_factory is MISSING:
-                raise self._wrong(f"[{where}] lacks {name!r}")
+                raise self._wrong(f"[{where}] lacks {name!r}", hint)
         return kind(**table)
 
     def _check(self, where: str, value: Any, shape: type) -> None:
         if not isinstance(value, shape):
             wanted = {"str": "text in quotes", "list": "a list", "dict": "a table"}[shape.__name__]
             raise self._wrong(f"{where} must be {wanted}, not {value!r}")
+        key = where.rpartition(".")[2]
         if isinstance(value, dict | list):
             for item in value.values() if isinstance(value, dict) else value:
                 self._check(where, item, str)
-        elif where.endswith(_DIGESTS) and not re.fullmatch("[0-9a-f]{64}", str(value)):
-            raise self._wrong(f"{where} must be 64 lower-case hexadecimal digits")
+        elif (form := _FORMS.get(key)) and not re.fullmatch(form[0], str(value)):
+            raise self._wrong(f"{where} must be {form[1]}, not {_brief(value)!r}")
 
     def _wrong(self, problem: str, fix: str = "") -> UsageError:
         return UsageError(f"{self._file}: {problem}.", fix or "docs/sources.md gives the format.")
@@ -146,7 +181,8 @@ def _read(path: Path) -> Table:
 
 
 def _override(pinned: Table, changes: Table, where: str = "") -> Iterator[Substitution]:
-    if changes.get("version", pinned.get("version")) != pinned.get("version"):
+    is_other_version = changes.get("version", pinned.get("version")) != pinned.get("version")
+    if is_other_version and _DIGESTS not in changes:
         pinned.pop(_DIGESTS, None)
     for name, value in changes.items():
         before = pinned.get(name)

@@ -15,7 +15,7 @@ from urllib.parse import urlencode
 from kindlab.errors import EnvironmentFailure, Unavailable, UsageError
 from kindlab.host import machine
 from kindlab.supply.archive import PLAIN_LAYER, LayerFile, write_archive
-from kindlab.supply.download import Downloads, require_success
+from kindlab.supply.download import Downloads
 
 _MANIFEST_TYPES = (
     "application/vnd.oci.image.index.v1+json",
@@ -25,7 +25,7 @@ _MANIFEST_TYPES = (
 )
 _DOCKER_LAYER = "application/vnd.docker.image.rootfs.diff.tar.gzip"
 _DIGEST = re.compile("sha256:([0-9a-f]{64})")
-_REFERENCE = re.compile(
+REFERENCE = re.compile(
     r"(?:(?P<registry>localhost|[^/]*[.:][^/]*)/)?(?P<repository>[a-z0-9._/-]+)"
     r"(?::(?P<tag>[\w.-]+))?(?:@(?P<digest>sha256:[0-9a-f]{64}))?"
 )
@@ -40,7 +40,7 @@ class Reference:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        if not (match := _REFERENCE.fullmatch(text)):
+        if not (match := REFERENCE.fullmatch(text)):
             raise UsageError(f"{text!r} is no image name.", "Write NAME:TAG or NAME:TAG@sha256:...")
         registry, repository = match["registry"] or "docker.io", match["repository"]
         if registry == "docker.io" and "/" not in repository:
@@ -75,47 +75,48 @@ class Pull:
                 manifest = self._manifest(self._for_this_machine(manifest["manifests"]))
             config = self._blob(manifest["config"], to.parent)
             layers = [self._blob(layer, to.parent) for layer in manifest["layers"]]
-        except (ValueError, KeyError, TypeError):
+            settings = config.path.read_bytes()
+            if not _runs_here(json.loads(settings)):
+                raise self._lacks_platform()
+        except (ValueError, LookupError, TypeError, AttributeError):
             raise EnvironmentFailure(
                 f"The answer for {self._reference.full_name} is not that of a container registry.",
                 "Check --registry-mirror and any proxy.",
             ) from None
-        write_archive(to, name, config.path.read_bytes(), layers)
+        write_archive(to, name, settings, layers)
 
     def _for_this_machine(self, entries: list[dict[str, Any]]) -> str:
         for entry in entries:
-            platform = entry.get("platform", {})
-            if platform.get("os") == "linux" and platform["architecture"] == machine.architecture():
-                return str(entry["digest"])
-        raise Unavailable(f"{self._reference.full_name} lacks linux/{machine.architecture()}.")
+            if _runs_here(entry.get("platform", {})):
+                return f"sha256:{_sha256_in(entry)}"
+        raise self._lacks_platform()
+
+    def _lacks_platform(self) -> Unavailable:
+        return Unavailable(
+            f"{self._reference.full_name} has no build for linux/{machine.architecture()}.",
+            "Pin the digest of its multi-platform index, not that of one platform.",
+        )
 
     def _manifest(self, version: str) -> Any:
         url = self._url(f"manifests/{version}")
         self._authenticate(url)
-        with self._downloads.request(url, self._headers) as response:
-            if response.status_code == 429:
-                raise Unavailable(
-                    f"{self._reference.registry} limits how often this address may pull.",
-                    "Wait, or use --registry-mirror.",
-                )
-            require_success(response)
-            content = response.content
+        content = self._downloads.content(url, self._headers)
         if (pinned := _DIGEST.fullmatch(version)) and (
             hashlib.sha256(content).hexdigest() != pinned[1]
         ):
             raise EnvironmentFailure(
-                f"The registry's {self._reference.full_name} does not have the digest {version}."
+                f"The registry's {self._reference.full_name} does not have the digest {version}.",
+                "Check --registry-mirror and any proxy.",
             )
         return json.loads(content)
 
     def _blob(self, descriptor: dict[str, Any], folder: Path) -> LayerFile:
-        if not (digest := _DIGEST.fullmatch(descriptor["digest"])):
-            raise ValueError(descriptor["digest"])
+        sha256 = _sha256_in(descriptor)
         # Tokens last a few minutes, which a large layer can outlast.
-        self._authenticate(url := self._url(f"blobs/{digest[0]}"))
-        self._downloads.save(url, folder / digest[1], digest[1], self._headers)
+        self._authenticate(url := self._url(f"blobs/sha256:{sha256}"))
+        self._downloads.save(url, folder / sha256, sha256, self._headers)
         media_type = descriptor["mediaType"].replace(_DOCKER_LAYER, f"{PLAIN_LAYER}+gzip")
-        return LayerFile(folder / digest[1], digest[1], media_type)
+        return LayerFile(folder / sha256, sha256, media_type)
 
     def _authenticate(self, url: str) -> None:
         """Gets an anonymous token if the registry asks for one."""
@@ -132,3 +133,13 @@ class Pull:
         # `ns` tells a mirror of several registries which one is meant, as containerd does.
         query = f"?{urlencode({'ns': self._reference.registry})}" if self._mirror else ""
         return f"{self._reference.endpoint(self._mirror)}{self._reference.repository}/{path}{query}"
+
+
+def _runs_here(platform: dict[str, Any]) -> bool:
+    return (platform.get("os"), platform.get("architecture")) == ("linux", machine.architecture())
+
+
+def _sha256_in(descriptor: dict[str, Any]) -> str:
+    if not (digest := _DIGEST.fullmatch(descriptor["digest"])):
+        raise ValueError(descriptor["digest"])
+    return digest[1]

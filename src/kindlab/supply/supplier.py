@@ -1,7 +1,6 @@
 """One door to everything pinned. It picks the source and notes whatever differs from the pins."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -105,11 +104,12 @@ class Supplier:
     @cached_property
     def traefik_chart(self) -> Chart:
         chart = self.charts.find(self.settings.traefik_chart)
-        if not chart.is_pinned:
-            why = "--traefik-chart" if self.settings.traefik_chart else "from the cache"
-            self.substitute(
-                "Traefik chart", self.pins.charts["traefik"].version, chart.version, why
-            )
+        pin, asked = self.pins.charts["traefik"], self.settings.traefik_chart
+        # A pin with no digest comes from --pins, which is reported already.
+        if not chart.is_pinned and (asked or pin.sha256 or chart.version != pin.version):
+            used = chart.version + (", another archive" if chart.version == pin.version else "")
+            why = "--traefik-chart" if asked else "from the cache"
+            self.substitute("Traefik chart", pin.version, used, why)
         return chart
 
     @property
@@ -166,15 +166,14 @@ class Supplier:
         self.substitute("image", reference.full_name.removeprefix("docker.io/library/"), used, why)
 
     def _choose_source(self) -> str:
-        marker = self.cache.root / _PREFETCHED
-        prefetched = marker.read_text() if marker.exists() else None
+        cached = self._source_in_cache()
         probed = self.pins.tools["kind"], self.pins.nodes[self.kubernetes]
         if self.settings.offline:
-            name, why = prefetched or self._source_in_cache(), "offline"
+            name, why = cached or "upstream", "offline"
         elif Upstream(self.downloads).answers(*probed):
             name, why = "upstream", "it answers"
-        elif prefetched:
-            name, why = prefetched, "upstream does not answer, and this was prefetched"
+        elif cached:
+            name, why = cached, "upstream does not answer, and the cache holds this source"
         elif runs_here() and debian.can_bootstrap():
             name, why = "packages", "upstream does not answer"
         else:
@@ -186,10 +185,15 @@ class Supplier:
         progress.say(f"Sources: {name} ({why})")
         return name
 
-    def _source_in_cache(self) -> str:
-        only_packages = (self.cache.root / "conda").exists()
-        only_packages &= not (self.cache.root / "tools").exists()
-        return "packages" if only_packages else "upstream"
+    def _source_in_cache(self) -> str | None:
+        """The one that was prefetched, else the one with which a run got as far as the images."""
+        if (prefetched := self.cache.read(_PREFETCHED)) in {Upstream.name, Packages.name}:
+            return prefetched
+        if any(self.cache.root.glob("debian/*")):
+            return Packages.name
+        if any(self.cache.root.glob("images/*")):
+            return Upstream.name
+        return Packages.name if any(self.cache.root.glob("conda/*")) else None
 
     @staticmethod
     def _release_line(product: str, wanted: str, pinned: dict[str, str]) -> str:
@@ -198,9 +202,5 @@ class Supplier:
                 return line
         raise UsageError(
             f"{product} {wanted} is not pinned.",
-            f"Choose {_listed(pinned)}, or add another with --pins.",
+            f"Choose {' or '.join(sorted(pinned))}, or add another with --pins.",
         )
-
-
-def _listed(names: Iterable[str]) -> str:
-    return " or ".join(sorted(names))

@@ -6,7 +6,7 @@ import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from kindlab.errors import EnvironmentFailure, UsageError
+from kindlab.errors import EnvironmentFailure
 from kindlab.host import machine, progress
 from kindlab.resources import MANIFESTS
 from kindlab.supply.cache import fingerprint
@@ -26,20 +26,22 @@ class Upstream:
 
     def answers(self, tool: ToolPin, node: NodePin) -> bool:
         registry = Reference.parse(node.image).endpoint(self._downloads.settings.registry_mirror)
-        urls = [_filled(tool.url, tool), registry]
+        # A classroom's --mirror folder stands in for the tools' publishers.
+        in_mirror = self._downloads.in_mirror(_pinned_checksum(tool))
+        urls = [registry] if in_mirror else [registry, _filled(tool.url, tool)]
         with ThreadPoolExecutor() as pool:
             return all(pool.map(lambda url: answers(url, _PROBE_SECONDS), urls))
 
     def tool(self, program: str, pin: ToolPin) -> Tool:
         url = _filled(pin.url, pin)
-        pinned = pin.sha256.get(f"{machine.system()}-{machine.architecture()}")
+        pinned = _pinned_checksum(pin)
 
         def install(to: Path) -> None:
             download = self._downloads.get(url, pinned or self._published_checksum(pin))
             if pin.member:
                 _extract(download, _filled(pin.member, pin), to, url)
             else:
-                shutil.copy(download, to)
+                shutil.copyfile(download, to)
             to.chmod(0o755)
 
         entry = f"tools/{program}-{pin.version}-{fingerprint(pinned or url)}/{program}"
@@ -47,8 +49,6 @@ class Upstream:
 
     def node(self, pin: NodePin) -> Node:
         config = MANIFESTS / "kind" / f"{pin.kind_config}.yaml"
-        if not config.is_file():
-            raise UsageError(f"kind_config is {pin.kind_config!r}.", "Use stock or assembled.")
         return Node(self._pull(pin.image), config, pin.version)
 
     def image(self, pin: ImagePin) -> Image:
@@ -73,6 +73,10 @@ class Upstream:
         return checksum[1]
 
 
+def _pinned_checksum(pin: ToolPin) -> str:
+    return pin.sha256.get(f"{machine.system()}-{machine.architecture()}", "")
+
+
 def _filled(template: str, pin: ToolPin) -> str:
     return (
         template.replace("{version}", pin.version)
@@ -87,5 +91,5 @@ def _extract(download: Path, member: str, to: Path, url: str) -> None:
             if not (content := archive.extractfile(member)):
                 raise KeyError(member)
             shutil.copyfileobj(content, file)
-    except (tarfile.TarError, KeyError):
+    except (tarfile.TarError, EOFError, KeyError):
         raise EnvironmentFailure(f"{shown(url)} is no archive that holds {member}.") from None
