@@ -9,9 +9,19 @@ from typing import Annotated
 import typer
 
 from kindlab.claims.needs import with_implied
-from kindlab.cli.common import SUPPLY, AsJson, Flags, console, print_json, say, with_settings
+from kindlab.cli.common import (
+    SUPPLY,
+    AsJson,
+    Flags,
+    console,
+    errors,
+    print_json,
+    say,
+    with_settings,
+)
 from kindlab.cluster import cleaning, handover
 from kindlab.cluster.preparation import Preparation
+from kindlab.errors import KindlabError
 from kindlab.report.terminal import show_environment
 from kindlab.settings import Settings
 from kindlab.supply.supplier import Supplier
@@ -34,12 +44,18 @@ def up(
     name = settings.cluster_name or _DEFAULT_NAME
     supplier = Supplier(replace(settings, cluster_name=name, keep_cluster=True))
     if kubeconfig:
+        kubeconfig = kubeconfig.expanduser()
         handover.check_free(kubeconfig, name)
     with supplier.cache.scratch(f"bringing up {name}") as scratch, ExitStack() as cleanup:
         preparation = Preparation(supplier, scratch, cleanup)
-        preparation.prepare([with_implied(needs) for needs in _FOR_THE_LESSONS])
-        preparation.raise_failures()
-        config, tools = handover.hand_over(preparation.bench, kubeconfig)
+        try:
+            preparation.prepare([with_implied(needs) for needs in _FOR_THE_LESSONS])
+            preparation.raise_failures()
+            config, tools = handover.hand_over(preparation.bench, kubeconfig)
+        except (KindlabError, KeyboardInterrupt):
+            if preparation.bench.cluster:
+                say(f"The cluster {name} stays. `kindlab up` resumes; `down` deletes.", on=errors)
+            raise
     lacking = [obstacle.reason for obstacle in preparation.bench.obstacles.values()]
     if as_json:
         access = {"name": name, "kubeconfig": config, "tools": tools}

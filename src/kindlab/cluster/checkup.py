@@ -1,4 +1,4 @@
-"""What `kindlab doctor` looks at. It installs, downloads and changes nothing."""
+"""What `kindlab doctor` looks at. It installs, downloads and deletes nothing."""
 
 import os
 import shutil
@@ -30,12 +30,12 @@ class Finding:
 def examine(settings: Settings) -> Iterator[Finding]:
     supplier = Supplier(settings)
     yield from _platform(settings)
-    found = engine.survey(settings)
-    if working := [each for each in found.values() if isinstance(each, Engine)]:
+    found = list(engine.survey(settings))
+    if working := [each for each in found if isinstance(each, Engine)]:
         yield from _engine(working[0])
         yield from _clusters(Clusters(working[0], supplier))
     else:
-        causes = "\n".join(map(str, found.values()))
+        causes = "\n".join(map(str, found))
         installs = engine.can_install_podman(settings)
         fix = "`kindlab setup` installs Podman." if installs else engine.install_advice()
         yield Finding("engine", "problem", causes, fix)
@@ -93,11 +93,13 @@ def _memory_advice(found: Engine) -> str:
 
 def _clusters(clusters: Clusters) -> Iterator[Finding]:
     for name in sorted(clusters.names()):
-        if clusters.named(name).is_kept:
-            yield Finding("cluster", "ok", f"{name} is kept")
+        with clusters.examined(name) as state:
+            is_abandoned = state == "abandoned"
+        if is_abandoned:
+            message = f"{name} was left behind by a run that was killed"
+            yield Finding("cluster", "warning", message, "`kindlab clean` removes it.")
         else:
-            message = f"{name} belongs to a run, live or killed"
-            yield Finding("cluster", "warning", message, "`kindlab clean` tells which.")
+            yield Finding("cluster", "ok", f"{name} is {state}")
 
 
 def _cache(root: Path) -> Finding:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from kindlab.cluster.lifecycle import Clusters
+from kindlab.cluster.lifecycle import Clusters, State
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.host import engine
 from kindlab.supply.supplier import Supplier
@@ -20,23 +20,32 @@ def delete_named(supplier: Supplier, name: str) -> bool:
     engines = _all_clusters(supplier)
     for clusters in engines:
         if name in clusters.names():
-            if clusters.delete_unless_in_use(name, even_if_kept=True) == "in use":
-                raise UsageError(f"A run is using the cluster {name}.", "Stop that run instead.")
+            clusters.refuse_if_foreign(name)
+            if clusters.delete_if(name, "kept", "abandoned") == "in use":
+                raise UsageError(f"A run is using the cluster {name}.", "Stop that run first.")
             return True
     for clusters in engines:
         clusters.refuse_if_foreign(name)
+    home = engines[0].named(name).kept_in if engines else None
+    if home and home not in [clusters.engine.name for clusters in engines]:
+        raise EnvironmentFailure(
+            f"The cluster {name} is kept in {home}, which is stopped or left out by --engine.",
+            f"Start it, and use --engine {home}.",
+        )
     return False
 
 
 def clean(supplier: Supplier, everything: bool) -> Outcome:
     outcome = Outcome()
+    unwanted: list[State] = ["abandoned", "kept"] if everything else ["abandoned"]
     for clusters in _all_clusters(supplier):
         for name in sorted(clusters.names()):
-            fate = clusters.delete_unless_in_use(name, even_if_kept=everything)
-            if fate == "deleted":
+            if (state := clusters.delete_if(name, *unwanted)) not in unwanted:
+                outcome.left.append(f"the cluster {name}, which is {state}")
+            elif state == "kept":
                 outcome.removed.append(f"the cluster {name}")
             else:
-                outcome.left.append(f"the cluster {name}, which is {fate}")
+                outcome.removed.append(f"what was left of kindlab's cluster {name}")
         if everything and not outcome.left:
             outcome.removed += _remove_node_images(clusters.engine)
     outcome.removed += [f"the folder {folder}" for folder in supplier.cache.sweep()]
@@ -44,7 +53,7 @@ def clean(supplier: Supplier, everything: bool) -> Outcome:
 
 
 def _all_clusters(supplier: Supplier) -> list[Clusters]:
-    found = engine.survey(supplier.settings).values()
+    found = list(engine.survey(supplier.settings))
     working = [Clusters(each, supplier) for each in found if isinstance(each, engine.Engine)]
     if not working and any(supplier.cache.root.glob("clusters/*")):
         raise EnvironmentFailure("No container engine works.", "\n".join(map(str, found)))

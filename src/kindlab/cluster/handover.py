@@ -1,39 +1,53 @@
 """Gives a person the means to reach a kept cluster, without touching a kubeconfig of theirs."""
 
-import shutil
+import os
 from pathlib import Path
-
-import yaml
 
 from kindlab.cluster.bench import Bench
 from kindlab.errors import UsageError
+from kindlab.supply.cache import fingerprint
 
 
 def check_free(file: Path, cluster_name: str) -> None:
-    """Refuses a file that holds anything but an earlier kubeconfig of that same cluster."""
-    if not file.exists():
-        return
-    try:
-        config = yaml.safe_load(file.read_text())
-        known = {entry["name"] for key in ("clusters", "users") for entry in config[key]}
-        is_free = known == {f"kind-{cluster_name}"}
-    except (OSError, ValueError, yaml.YAMLError, LookupError, TypeError):
-        is_free = file.is_file() and file.stat().st_size == 0
-    if not is_free:
+    """Refuses a file unless it is empty, or is just as kindlab wrote it for that cluster."""
+    if os.path.lexists(file) and not _is_replaceable(file, cluster_name):
         raise UsageError(f"{file} exists, and kindlab will not overwrite it.", "Name a new file.")
+    nearest = next(path for path in (file, *file.absolute().parents) if os.path.lexists(path))
+    if not os.access(nearest, os.W_OK) or not (nearest == file or nearest.is_dir()):
+        raise UsageError(f"Cannot write {file}, because of {nearest}.", "Name another file.")
 
 
 def hand_over(bench: Bench, file: Path | None) -> tuple[Path, Path]:
     """Returns the person's kubeconfig and the folder of the tools."""
     assert bench.cluster
     tools = bench.cluster.folder / "bin"
-    shutil.rmtree(tools, ignore_errors=True)
-    shutil.copytree(bench.tools, tools, symlinks=True)
+    tools.mkdir(exist_ok=True)
+    for link in list(bench.tools.iterdir()):
+        # One rename each, since the folder may be on somebody's PATH right now.
+        draft = tools / f".{link.name}"
+        draft.unlink(missing_ok=True)
+        draft.symlink_to(link.readlink())
+        draft.replace(tools / link.name)
     # A copy, so that their `kubectl config set-context` has no effect on a run, and is not undone.
     config = file or bench.cluster.folder / "kubeconfig-for-people"
     if file or not config.exists():
+        check_free(config, bench.cluster.name)  # again: making the cluster took a while
         config.parent.mkdir(parents=True, exist_ok=True)
-        config.touch()
+        config.touch(0o600)
         config.chmod(0o600)
-        config.write_text(bench.cluster.kubeconfig.read_text())
+        config.write_text(_signed(bench.cluster.kubeconfig.read_text(), bench.cluster.name))
     return config.resolve(), tools
+
+
+def _signed(text: str, cluster_name: str) -> str:
+    return f"# Written by kindlab for the cluster {cluster_name} ({fingerprint(text)})\n{text}"
+
+
+def _is_replaceable(file: Path, cluster_name: str) -> bool:
+    if not file.is_file():
+        return False
+    try:
+        text = file.read_text()
+    except (OSError, ValueError):
+        return False
+    return text in {"", _signed(text.partition("\n")[2], cluster_name)}

@@ -1,11 +1,19 @@
 """Tells a cluster that contradicts a lesson from one that has stopped working."""
 
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
 from kindlab.drive.api import Api
 from kindlab.drive.failures import Absent
 from kindlab.drive.objects import condition, from_json
 from kindlab.errors import EnvironmentFailure
 
 _TIMEOUTS = (3, 10)
+_PULSE_SECONDS = 3
+# Long enough for a busy machine, and short enough that a run on a dead node ends within a minute.
+_SILENCE_SECONDS = 25
 
 
 def sickness(api: Api) -> str:
@@ -27,3 +35,35 @@ def sickness(api: Api) -> str:
     except (EnvironmentFailure, Absent) as failure:
         return str(failure)
     return ""
+
+
+@contextmanager
+def watched(api: Api, node: str, on_death: Callable[[], object]) -> Iterator[None]:
+    """Calls `on_death`, from another thread, once the node's kubelet has long been out of reach."""
+    done = threading.Event()
+
+    def watch() -> None:
+        silent_since = None
+        while not done.wait(_PULSE_SECONDS):
+            asked = time.monotonic()
+            if _has_pulse(api, node):
+                silent_since = None
+                continue
+            silent_since = silent_since or asked
+            if time.monotonic() - silent_since > _SILENCE_SECONDS and not done.is_set():
+                on_death()
+                return
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def _has_pulse(api: Api, node: str) -> bool:
+    try:
+        api.request("GET", f"/api/v1/nodes/{node}/proxy/healthz", accept="*/*", timeouts=(3, 5))
+    except EnvironmentFailure:
+        return False
+    return True

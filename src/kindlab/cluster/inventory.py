@@ -9,6 +9,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from kindlab.errors import EnvironmentFailure
 from kindlab.host.engine import Engine
 from kindlab.supply.cache import fingerprint
 
@@ -34,11 +35,14 @@ def marked_names(engine: Engine, cache: Path) -> set[str]:
 
 
 def nodes(engine: Engine, cache: Path, name: str = "") -> list[NodeContainer]:
-    label = f"label={_KIND_LABEL}={name}" if name else f"label={_KIND_LABEL}"
-    if not (ids := engine("ps", "--all", "--quiet", "--filter", label).stdout.split()):
+    if not (ids := _node_ids(engine, name)):
         return []
-    # Another run may delete one in between, which fails the command but not the rest of its list.
-    described = json.loads(engine("container", "inspect", *ids, check=False).stdout or "[]")
+    answer = engine("container", "inspect", *ids, check=False)
+    if answer.status != 0:
+        # Another run may delete one in between. Any other failure must not pass for "no cluster".
+        if set(ids) <= set(_node_ids(engine, name)):
+            raise EnvironmentFailure(answer.describe())
+        return nodes(engine, cache, name)
     return [
         NodeContainer(
             id=container["Id"],
@@ -46,8 +50,13 @@ def nodes(engine: Engine, cache: Path, name: str = "") -> list[NodeContainer]:
             is_ours=container["Config"]["Image"] == mark(cache, cluster),
             is_running=container["State"]["Running"],
         )
-        for container in described
+        for container in json.loads(answer.stdout)
     ]
+
+
+def _node_ids(engine: Engine, name: str) -> list[str]:
+    label = f"label={_KIND_LABEL}={name}" if name else f"label={_KIND_LABEL}"
+    return engine("ps", "--all", "--quiet", "--filter", label).stdout.split()
 
 
 def _marks(cache: Path) -> str:

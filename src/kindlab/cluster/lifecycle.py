@@ -5,20 +5,30 @@ which was not kept on purpose, is therefore one that a killed run left behind.
 """
 
 import json
+import re
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from kindlab.cluster import inventory
+from kindlab.cluster import inventory, turns
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.host import locks, machine, process, progress, signals
 from kindlab.host.engine import Engine, provide_modules_folder
 from kindlab.supply.supplier import Supplier
 
 _TIME_LIMITS = {"create": 600, "delete": 120}
+# Out of inotify handles, systemd or the kubelet never comes up, and kind sees only the silence.
+_INOTIFY_SYMPTOMS = re.compile(
+    "inotify|too many open files|could not find a log line|phase wait-control-plane"
+    "|kubelet is not healthy|did not end within",
+    re.IGNORECASE,
+)
+
+State = Literal["in use", "kept", "abandoned"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +52,16 @@ class Cluster:
     def is_kept(self) -> bool:
         return self.kept_record.exists()
 
+    @property
+    def kind(self) -> Path:
+        """The kind that made the cluster, so that deleting it needs no source and no network."""
+        return self.folder / "kind"
+
+    @property
+    def kept_in(self) -> str | None:
+        """The engine that holds it, if it is kept."""
+        return json.loads(self.kept_record.read_text()).get("engine") if self.is_kept else None
+
 
 class Clusters:
     def __init__(self, engine: Engine, supplier: Supplier) -> None:
@@ -61,19 +81,27 @@ class Clusters:
             if (nodes := self._own_nodes(name)) and cluster.is_kept:
                 self._check_reusable(cluster, nodes)
                 progress.say(f"Using the kept cluster {name}")
-                ownership.close()
-                yield cluster
+                with turns.visit(cluster.folder):
+                    ownership.close()
+                    yield cluster
                 return
+            if cluster.kept_in not in {None, self.engine.name}:
+                raise UsageError(
+                    f"The cluster {name} is kept in {cluster.kept_in}, not in {self.engine.name}.",
+                    f"Use --engine {cluster.kept_in}, or choose another --cluster-name.",
+                )
             if nodes:
                 self._delete(cluster)
             provide_modules_folder(self.engine)
             image = self._image_in_engine()
             try:
                 self._create(cluster, image)
-                if keep:
-                    cluster.kept_record.write_text(json.dumps(self._identity()))
-                    ownership.close()
-                yield cluster
+                with turns.visit(cluster.folder):
+                    if keep:
+                        record = json.dumps(self._identity() | {"engine": self.engine.name})
+                        self._cache.write(f"clusters/{name}/{cluster.kept_record.name}", record)
+                        ownership.close()
+                    yield cluster
             finally:
                 if not (keep and cluster.is_kept):
                     self._delete(cluster)
@@ -83,16 +111,23 @@ class Clusters:
         ours = {n.cluster for n in inventory.nodes(self.engine, self._cache.root) if n.is_ours}
         return ours | inventory.marked_names(self.engine, self._cache.root)
 
-    def delete_unless_in_use(self, name: str, even_if_kept: bool) -> str:
-        """Returns what became of it: "deleted", "kept" or "in use"."""
+    @contextmanager
+    def examined(self, name: str) -> Iterator[State]:
+        """The cluster's state. Unless it is in use, no run can take it until the block ends."""
+        cluster = self.named(name)
         with locks.held_if_free(self._lock(name)) as is_free:
-            if not is_free:
-                return "in use"
+            if not is_free or turns.has_visitors(cluster.folder):
+                yield "in use"
+                return
             has_node = any(n.is_ours for n in inventory.nodes(self.engine, self._cache.root, name))
-            if has_node and self.named(name).is_kept and not even_if_kept:
-                return "kept"
-            self._delete(self.named(name))
-            return "deleted"
+            yield "kept" if has_node and cluster.is_kept else "abandoned"
+
+    def delete_if(self, name: str, *states: State) -> State:
+        """Returns the state in which it was found."""
+        with self.examined(name) as state:
+            if state in states:
+                self._delete(self.named(name))
+            return state
 
     def refuse_if_foreign(self, name: str) -> None:
         self._own_nodes(name)
@@ -113,6 +148,7 @@ class Clusters:
     def _check_reusable(self, cluster: Cluster, nodes: list[inventory.NodeContainer]) -> None:
         remove = f"`kindlab down --cluster-name {cluster.name}`"
         made_with = json.loads(cluster.kept_record.read_text())
+        made_with.pop("engine", None)
         if made_with != self._identity():
             flags = " ".join(f"--{flag} {value}" for flag, value in made_with.items())
             raise UsageError(
@@ -135,30 +171,40 @@ class Clusters:
 
     def _create(self, cluster: Cluster, image: str) -> None:
         node, mark = self._supplier.node, inventory.mark(self._cache.root, cluster.name)
-        with self._cache.writing():
-            shutil.rmtree(cluster.folder, ignore_errors=True)
-            cluster.folder.mkdir(mode=0o700, parents=True)
+        kind = self._supplier.kind.path
         with progress.step(f"Creating the cluster {cluster.name} (Kubernetes {node.version})"):
+            # The mark comes first and goes last, so that `clean` finds whatever lies between.
             self.engine("tag", image, mark)
+            with self._cache.writing():
+                shutil.rmtree(cluster.folder, ignore_errors=True)
+                cluster.folder.mkdir(mode=0o700, parents=True)
+                cluster.kind.symlink_to(kind)
             try:
                 self._kind(cluster, "create", mark, node.kind_config)
             except EnvironmentFailure as failure:
-                advice = machine.inotify_advice() or "`kindlab doctor` checks the usual causes."
-                raise EnvironmentFailure(str(failure), advice) from None
+                advice = _INOTIFY_SYMPTOMS.search(str(failure)) and machine.inotify_advice()
+                fix = advice or "`kindlab doctor` checks the usual causes."
+                raise EnvironmentFailure(str(failure), fix) from None
 
     def _delete(self, cluster: Cluster) -> None:
         with signals.deferred(), progress.step(f"Deleting the cluster {cluster.name}"):
             nodes = inventory.nodes(self.engine, self._cache.root, cluster.name)
             # The name may have passed to somebody else's cluster; then only our records go.
             if all(node.is_ours for node in nodes):
-                if running := [node.id for node in nodes if node.is_running]:
-                    self.engine("kill", *running, check=False)  # else Podman waits 10 s for it
                 if nodes:
-                    cluster.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                    self._kind(cluster, "delete")
+                    self._remove_nodes(cluster, [node.id for node in nodes])
                 self._remove_volumes(cluster)
+            if cluster.kept_in in {None, self.engine.name}:
+                shutil.rmtree(cluster.folder, ignore_errors=True)
             self.engine("rmi", inventory.mark(self._cache.root, cluster.name), check=False)
-            shutil.rmtree(cluster.folder, ignore_errors=True)
+
+    def _remove_nodes(self, cluster: Cluster, ids: list[str]) -> None:
+        self.engine("kill", *ids, check=False)  # else Podman waits 10 s for each
+        with suppress(EnvironmentFailure):
+            self._kind(cluster, "delete")
+            return
+        # kind went with the cache, or failed. The engine can do it too, or say why not.
+        self.engine("rm", "--force", "--volumes", *ids)
 
     def _remove_volumes(self, cluster: Cluster) -> None:
         """On Podman kind makes the volume first, so an early stop leaves it with no container."""
@@ -169,7 +215,7 @@ class Clusters:
     def _kind(self, cluster: Cluster, action: str, *arguments: str | Path) -> None:
         child = [sys.executable, "-m", "kindlab.cluster.kind_child", action, cluster.name]
         finished = process.run(
-            [*child, self._kind_program(cluster), cluster.kubeconfig, *arguments],
+            [*child, cluster.kind, cluster.kubeconfig, *arguments],
             env={**self.engine.env, "TMPDIR": str(cluster.folder)},
             cwd=cluster.folder,
             timeout=_TIME_LIMITS[action],
@@ -180,14 +226,6 @@ class Clusters:
             lines = finished.stderr.split("ERROR: ", 1)[-1].strip().splitlines()
             said = "\n".join(line[:200] for line in (*lines[:1], *lines[1:][-25:]) if line)
             raise EnvironmentFailure(f"kind could not {action} the cluster {cluster.name}:\n{said}")
-
-    def _kind_program(self, cluster: Cluster) -> Path:
-        """The kind that made the cluster, so that deleting it needs no source and no network."""
-        link = cluster.folder / "kind"
-        if not link.exists():
-            link.unlink(missing_ok=True)
-            link.symlink_to(self._supplier.kind.path)
-        return link
 
     def _lock(self, name: str) -> Path:
         return self._cache.lock_file(f"cluster-{name}")

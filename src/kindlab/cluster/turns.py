@@ -23,6 +23,24 @@ def turn(folder: Path, *, alone: bool, exclusive: str | None) -> Iterator[None]:
 
 
 @contextmanager
+def visit(folder: Path) -> Iterator[None]:
+    """Shows that a run is using a kept cluster, which any number of runs may."""
+    with _locked(folder / "visitors", fcntl.LOCK_SH):
+        yield
+
+
+def has_visitors(folder: Path) -> bool:
+    try:
+        with (folder / "visitors").open() as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False
+
+
+@contextmanager
 def _locked(path: Path, mode: int) -> Iterator[None]:
     retrying = Retrying(
         retry=retry_if_exception_type(BlockingIOError),

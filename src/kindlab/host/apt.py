@@ -4,14 +4,14 @@ import os
 import shutil
 import subprocess
 from collections.abc import Sequence
-from pathlib import Path
 
 from kindlab.errors import EnvironmentFailure
-from kindlab.host import machine, process, progress
+from kindlab.host import machine, process, progress, signals
 from kindlab.settings import Settings
 
 _INSTALL = ["apt-get", "install", "-y", "-o", "DPkg::Lock::Timeout=600"]
 _TIME_LIMIT = 1200
+_TERMINAL = "/dev/tty"
 
 
 def install(packages: Sequence[str], because: str, settings: Settings) -> None:
@@ -26,7 +26,8 @@ def install(packages: Sequence[str], because: str, settings: Settings) -> None:
             env = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
             # One stale third-party source fails the update; the install tells whether it matters.
             process.run(commands[0], env=env, timeout=_TIME_LIMIT, check=False)
-            process.run(commands[1], env=env, timeout=_TIME_LIMIT)
+            with signals.deferred():  # an interrupted dpkg blocks every later install
+                process.run(commands[1], env=env, timeout=_TIME_LIMIT)
     elif not (shutil.which("sudo") and _user_agrees() and _run_with_sudo(commands)):
         raise by_hand
 
@@ -34,7 +35,7 @@ def install(packages: Sequence[str], because: str, settings: Settings) -> None:
 def _user_agrees() -> bool:
     # The terminal itself, since pytest holds the standard streams.
     try:
-        with Path("/dev/tty").open("r+b", buffering=0) as terminal:
+        with os.fdopen(os.open(_TERMINAL, os.O_RDWR | os.O_NOCTTY), "r+b", buffering=0) as terminal:
             terminal.write(b"Install them with sudo? [y/N] ")
             return terminal.readline().strip().lower() in {b"y", b"yes"}
     except OSError:

@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -60,29 +61,28 @@ def probe(name: str, cache: Path) -> Engine:
         info = json.loads(answer.stdout)
         if answer.status == 0 and not info.get("ServerErrors"):
             return _docker(info) if name == "docker" else _podman(info, extra_env)
-    except (ValueError, KeyError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         pass  # Also the fate of a `docker` that is Podman's wrapper; Podman is tried next.
     raise _explain(name, answer)
 
 
-def survey(settings: Settings) -> dict[str, Engine | EnvironmentFailure]:
+def survey(settings: Settings) -> Iterator[Engine | EnvironmentFailure]:
     """Every engine that the settings allow, in order of preference."""
-    found: dict[str, Engine | EnvironmentFailure] = {}
     for name in NAMES if settings.engine == "auto" else [settings.engine]:
         try:
-            found[name] = probe(name, settings.cache)
+            yield probe(name, settings.cache)
         except EnvironmentFailure as failure:
-            found[name] = failure
-    return found
+            yield failure
 
 
 def find_or_install(settings: Settings) -> Engine:
-    found = survey(settings)
-    for engine in found.values():
-        if isinstance(engine, Engine):
-            return engine
+    failures = []
+    for found in survey(settings):
+        if isinstance(found, Engine):
+            return found
+        failures.append(found)
     cause = "No container engine works. " + " ".join(
-        " ".join(str(failure).split()) for failure in found.values()
+        " ".join(str(failure).split()) for failure in failures
     )
     if not can_install_podman(settings):
         raise EnvironmentFailure(cause, install_advice())
@@ -106,12 +106,15 @@ def provide_modules_folder(engine: Engine) -> None:
 
 
 def can_install_podman(settings: Settings) -> bool:
-    return settings.engine != "docker" and machine.is_debian_like() and not shutil.which("podman")
+    is_wanted = settings.engine != "docker" and not shutil.which("podman")
+    return is_wanted and machine.is_debian_like() and machine.wsl_version() != 1
 
 
 def install_advice() -> str:
     if machine.system() == "darwin":
         return "Install and start Docker Desktop, or Podman (`podman machine start`)."
+    if machine.wsl_version() == 1:
+        return "WSL1 cannot run containers. In PowerShell: wsl --set-version DISTRIBUTION 2"
     if machine.wsl_version():
         return "Start Docker Desktop and turn on its WSL integration for this distribution."
     return "Install and start Docker Engine, or install Podman 4 or later."
@@ -171,9 +174,15 @@ def _podman_settings(cache: Path) -> dict[str, str]:
     if shutil.which("runc"):
         text += '[engine]\nruntime = "runc"\n'
     config = cache / "containers.conf"
-    if not config.exists() or config.read_text() != text:
-        cache.mkdir(parents=True, exist_ok=True)
-        draft = config.with_suffix(f".{os.getpid()}")
-        draft.write_text(text)
-        draft.replace(config)
+    try:
+        if not config.exists() or config.read_text() != text:
+            cache.mkdir(parents=True, exist_ok=True)
+            draft = config.with_suffix(f".{os.getpid()}")
+            draft.write_text(text)
+            draft.replace(config)
+    except OSError as error:
+        raise EnvironmentFailure(
+            f"Cannot write Podman's settings to {config}: {error.strerror}.",
+            "Point KINDLAB_CACHE at a writable folder.",
+        ) from None
     return {"CONTAINERS_CONF": str(config)}

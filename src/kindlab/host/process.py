@@ -12,7 +12,10 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
+
 from kindlab.errors import EnvironmentFailure
+from kindlab.host import orphans, signals
 
 Argument = str | Path | int
 _GRACE_SECONDS = 5
@@ -58,6 +61,7 @@ class Process:
             )
         except OSError as error:
             raise EnvironmentFailure(f"Cannot start {words[0]}: {error.strerror}.") from None
+        orphans.guard(self._popen.pid)
 
     def __enter__(self) -> Self:
         return self
@@ -94,18 +98,34 @@ class Process:
 
     def stop(self) -> None:
         pipes = [pipe for pipe in (self._popen.stdout, self._popen.stderr) if pipe]
-        if self.running:
-            self.send(signal.SIGTERM)
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._popen.wait(_GRACE_SECONDS)
         # Open pipes mean that it was not read to its end, so a child of it may live on.
-        if not all(pipe.closed for pipe in pipes):
-            self.send(signal.SIGKILL)
-        self._popen.wait()
+        if self.running or not all(pipe.closed for pipe in pipes):
+            with signals.deferred():
+                self._end_group()
+        orphans.release(self._popen.pid)
         for pipe in (self._popen.stdin, *pipes):
             if pipe:
                 with contextlib.suppress(BrokenPipeError):
                     pipe.close()
+
+    def _end_group(self) -> None:
+        """Gives every member time to tidy up: an engine's client may be half-way through a step."""
+        self.send(signal.SIGTERM)
+        Retrying(
+            retry=retry_if_result(bool),
+            stop=stop_after_delay(_GRACE_SECONDS),
+            wait=wait_fixed(0.02),
+            retry_error_callback=lambda _: self.send(signal.SIGKILL),
+        )(self._group_lives)
+        self._popen.wait()
+
+    def _group_lives(self) -> bool:
+        self._popen.poll()
+        try:
+            os.killpg(self._popen.pid, 0)
+        except (ProcessLookupError, PermissionError):
+            return False
+        return True
 
 
 def run(

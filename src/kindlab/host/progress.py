@@ -1,7 +1,7 @@
 """Lets the lower layers announce long steps without knowing how, or whether, they are shown."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import Protocol
 
 
@@ -12,6 +12,9 @@ class Display(Protocol):
 
 
 _displays: list[Display] = []
+# A closed terminal, or a `| tee` that the same Ctrl-C ended, must not stop a cluster's deletion.
+# Rich turns a broken pipe into SystemExit.
+_NOBODY_READS = (OSError, SystemExit)
 
 
 @contextmanager
@@ -23,16 +26,25 @@ def shown_on(display: Display) -> Iterator[None]:
         _displays.remove(display)
 
 
-def step(text: str) -> AbstractContextManager[None]:
-    return _displays[-1].step(text) if _displays else nullcontext()
+@contextmanager
+def step(text: str) -> Iterator[None]:
+    with ExitStack() as showing:
+        if _displays:
+            with suppress(*_NOBODY_READS):
+                showing.enter_context(_displays[-1].step(text))
+        yield
+        with suppress(*_NOBODY_READS):
+            showing.close()
 
 
 def detail(text: str) -> None:
     """How far the current step has come."""
     if _displays:
-        _displays[-1].detail(text)
+        with suppress(*_NOBODY_READS):
+            _displays[-1].detail(text)
 
 
 def say(text: str) -> None:
     if _displays:
-        _displays[-1].say(text)
+        with suppress(*_NOBODY_READS):
+            _displays[-1].say(text)

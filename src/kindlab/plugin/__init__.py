@@ -7,5 +7,6 @@ pytest_plugins = [
     "kindlab.plugin.options",
     "kindlab.plugin.session",
     "kindlab.plugin.verdicts",
+    "kindlab.plugin.vigil",
     "kindlab.plugin.fixtures",
 ]

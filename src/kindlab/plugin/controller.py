@@ -17,7 +17,9 @@ import pytest
 
 from kindlab.claims.claim import Claim
 from kindlab.claims.verdict import Verdict
+from kindlab.cluster import health
 from kindlab.cluster.preparation import Preparation
+from kindlab.drive.api import Api
 from kindlab.errors import KindlabError, UsageError
 from kindlab.host import progress, signals
 from kindlab.plugin.options import Choices
@@ -29,6 +31,7 @@ from kindlab.supply.supplier import Supplier
 FOLDER_KEY = "kindlab_folder"
 SELECTION_FILE = "selection.pickle"
 BENCH_FILE = "bench.pickle"
+DEATH_FILE = "cluster-died"
 DEFAULT_REPORT = "last-report"
 _ENVIRONMENT_FAILED = 3
 
@@ -37,6 +40,7 @@ class Controller:
     def __init__(self, config: pytest.Config, choices: Choices) -> None:
         self.selection: dict[str, Claim] = {}
         self._choices = choices
+        self._reporter: Any = None
         self._cache = Cache(choices.settings.cache)
         self._results: dict[str, Result] = {}
         self._started = datetime.now(UTC), time.monotonic()
@@ -59,6 +63,7 @@ class Controller:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
+        self._reporter = session.config.pluginmanager.get_plugin("terminalreporter")
         announcer = session.config.pluginmanager.get_plugin("terminaldistreporter")
         if announcer and self._choices.own_output:
             # xdist would say "bringing up nodes", which here reads as being about the cluster.
@@ -98,14 +103,25 @@ class Controller:
         if report.when not in {"setup", "call"} and claim.id in self._results:
             self._output.finished(self._results[claim.id])
 
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(trylast=True)
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        if self._choices.own_output and excinfo.type is KeyboardInterrupt and self._reporter:
+            # The summary says so. pytest would add the line of our signal handler, as if a crash.
+            self._reporter._keyboardinterrupt_memo = None
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
-        if self._preparation:
-            # Raised once the report is safe and the cluster is gone, only to be noted.
-            with contextlib.suppress(KeyboardInterrupt), signals.deferred():
+        if not self._preparation:
+            return (yield)
+        # Raised once the report is safe and the cluster is gone, only to be noted.
+        with contextlib.suppress(KeyboardInterrupt), signals.deferred():
+            try:
+                # Workers end, and an interrupted experiment is torn down, while the cluster lives.
+                with contextlib.suppress(KindlabError):
+                    yield
+            finally:
                 self._finish(self._preparation)
-            session.exitstatus = self._exit_status(session.exitstatus)
-        return (yield)
+        session.exitstatus = self._exit_status(session.exitstatus)
 
     def _prepare(self) -> None:
         self._resources.enter_context(self._interrupts.handled())
@@ -120,6 +136,9 @@ class Controller:
                 raise
             with self._cache.writing():
                 (self.folder / BENCH_FILE).write_bytes(pickle.dumps(self._preparation.bench))
+            if cluster := self._preparation.bench.cluster:
+                api, note = Api(cluster.kubeconfig, self.folder), self.folder / DEATH_FILE
+                self._cluster.enter_context(health.watched(api, cluster.node, note.touch))
         self._output.start_spinning(len(self.selection))
 
     def _check_report_folder(self) -> None:
