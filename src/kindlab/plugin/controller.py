@@ -107,7 +107,7 @@ class Controller:
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         if self._choices.own_output and excinfo.type is KeyboardInterrupt and self._reporter:
             # The summary says so. pytest would add the line of our signal handler, as if a crash.
-            self._reporter._keyboardinterrupt_memo = None
+            self._reporter._report_keyboardinterrupt = lambda: None
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
