@@ -25,15 +25,17 @@ def assert_nothing_is_left(fake):
     ("said", "is_blamed"),
     [("could not find a log line that matches", True), ("port is already allocated", False)],
 )
-def test_a_failed_creation_blames_low_inotify_limits_only_if_they_could_be_the_cause(
+def test_a_failed_creation_blames_inotify_and_load_only_if_they_could_be_the_cause(
     fake, monkeypatch, said, is_blamed
 ):
     monkeypatch.setattr(machine, "sysctl", lambda name: 128)
+    monkeypatch.setattr("os.getloadavg", lambda: (9999, 0, 0))
 
     message = failure_of(fake.clusters(on_create=f"echo 'ERROR: {said}' >&2; exit 1"))
 
     assert said in message
     assert ("sudo sysctl fs.inotify.max_user_instances=512" in message) == is_blamed
+    assert ("very busy" in message) == is_blamed
     assert_nothing_is_left(fake)
 
 

@@ -21,8 +21,8 @@ from kindlab.host.engine import Engine, provide_modules_folder
 from kindlab.supply.supplier import Supplier
 
 _TIME_LIMITS = {"create": 600, "delete": 120}
-# Out of inotify handles, systemd or the kubelet never comes up, and kind sees only the silence.
-_INOTIFY_SYMPTOMS = re.compile(
+# Short of inotify handles or of time, systemd or the kubelet stays down, and kind sees only that.
+_STARVATION = re.compile(
     "inotify|too many open files|could not find a log line|phase wait-control-plane"
     "|kubelet is not healthy|did not end within",
     re.IGNORECASE,
@@ -182,9 +182,7 @@ class Clusters:
             try:
                 self._kind(cluster, "create", mark, node.kind_config)
             except EnvironmentFailure as failure:
-                advice = _INOTIFY_SYMPTOMS.search(str(failure)) and machine.inotify_advice()
-                fix = advice or "`kindlab doctor` checks the usual causes."
-                raise EnvironmentFailure(str(failure), fix) from None
+                raise EnvironmentFailure(str(failure), _advice(str(failure))) from None
 
     def _delete(self, cluster: Cluster) -> None:
         with signals.deferred(), progress.step(f"Deleting the cluster {cluster.name}"):
@@ -229,3 +227,9 @@ class Clusters:
 
     def _lock(self, name: str) -> Path:
         return self._cache.lock_file(f"cluster-{name}")
+
+
+def _advice(failure: str) -> str:
+    suspects = [machine.load_advice(), machine.inotify_advice()]
+    found = "\n".join(filter(None, suspects)) if _STARVATION.search(failure) else ""
+    return found or "`kindlab doctor` checks the usual causes."

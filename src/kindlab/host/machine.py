@@ -60,6 +60,14 @@ def may_raise_limits() -> bool:
     return True
 
 
+def load_advice() -> str:
+    """Says so if the machine is busy enough for kind's own time limits to run out."""
+    load, cores = os.getloadavg()[0], os.cpu_count() or 1
+    if load < 4 * cores:
+        return ""
+    return f"This machine is very busy (load {load:.0f} on {cores} cores). Retry when it is calmer."
+
+
 def inotify_advice() -> str:
     """What to raise so that several clusters fit, or nothing if the limits are high enough."""
     low = {

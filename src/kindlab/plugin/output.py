@@ -63,7 +63,7 @@ class Output:
         lines = [f"Report: {path}"] if path else []
         if cluster and cluster.is_kept:
             lines += [
-                f"The cluster {cluster.name} is still running.",
+                f"The cluster {cluster.name} is kept.",
                 f"  Reach it:  kindlab up --cluster-name {cluster.name}",
                 f"  Delete it: kindlab down --cluster-name {cluster.name}",
             ]
