@@ -16,6 +16,7 @@ NEEDS = {
     "chart": Need("the Traefik chart, of any version"),
     "pinned-chart": Need("the Traefik chart exactly as pinned", implies=("chart",)),
     "gateway-api": Need("the Gateway API's CRDs, installed", implies=("api",)),
+    "registry": Need("an OCI registry, in a pod and on loopback", implies=("pods",)),
     "internet": Need("the public internet"),
 }
 

@@ -9,4 +9,5 @@ pytest_plugins = [
     "kindlab.plugin.verdicts",
     "kindlab.plugin.vigil",
     "kindlab.plugin.fixtures",
+    "kindlab.plugin.chart_sources",
 ]
