@@ -1,0 +1,75 @@
+"""Charts in an OCI registry."""
+
+from kindlab import Control, Erratum, claim
+
+
+@claim(
+    "Traefik's README gives an HTTP repository and an OCI registry. Both publish the same "
+    "versions, and the registry takes no repo add or repo update.",
+    section="Dépôt HTTP ou registre OCI",
+    needs=["internet", "chart"],
+)
+def test_http_and_oci_agree(helm, shell, traefik_chart):
+    http, oci = "https://traefik.github.io/charts", "oci://ghcr.io/traefik/helm/traefik"
+
+    helm(f"pull {oci} --version {traefik_chart.version} --untar --untardir oci")
+    helm(f"repo add traefik {http}")
+    helm(f"pull traefik/traefik --version {traefik_chart.version} --untar --untardir http")
+
+    readme = (shell.folder / "http/traefik/README.md").read_text()
+    assert http in readme
+    assert oci in readme
+    # Unpacked, since an archive made twice from the same files may differ in its dates.
+    assert shell("diff -r http/traefik oci/traefik 2>&1", check=False).stdout == ""
+    newest = helm("search repo traefik/traefik --versions -o json").json()
+    for version in [chart.version for chart in newest if chart.name == "traefik/traefik"][:5]:
+        assert f"\nversion: {version}\n" in helm(f"show chart {oci} --version {version}").stdout
+
+
+@claim(
+    "A chart in a registry is named by its address: there is no repository to add, and no index to "
+    "update before a new version is seen.",
+    section="Dépôt HTTP ou registre OCI",
+    needs=["registry"],
+    control=Control("the new version is not pushed", fails_on='newest() == "2.0.0"'),
+)
+def test_oci_needs_no_index(helm, shell, registry, control):
+    def newest():
+        helm(f"upgrade --install m {registry.url}/memo --plain-http")
+        return helm("get metadata m -o json").json().version
+
+    helm("package memo --version 1.0.0")
+    registry.push("memo-1.0.0.tgz")
+    assert newest() == "1.0.0"
+
+    helm("package memo --version 2.0.0")
+    if not control:
+        registry.push("memo-2.0.0.tgz")
+    assert newest() == "2.0.0"
+    assert shell('test -e "$HELM_CONFIG_HOME/repositories.yaml"', check=False).status == 1
+
+
+@claim(
+    "A version is only a tag. With Helm 4, installing oci://...@sha256:... guarantees the content.",
+    section="Sécurité",
+    needs=["registry"],
+    erratum=Erratum(
+        "Installing by digest does not take Helm 4: Helm 3 has done it since 3.17.", helm="<4"
+    ),
+    control=Control(
+        "the digest is taken after the tag has moved",
+        fails_on='kubectl.get("configmap by-digest").data.message == "hello"',
+    ),
+)
+def test_oci_digest_pin(helm, kubectl, shell, registry, control):
+    helm("package memo")
+    reviewed = registry.push("memo-1.0.0.tgz")
+    shell.write("memo/values.yaml", {"message": "swapped"})
+    helm("package memo")
+    swapped = registry.push("memo-1.0.0.tgz")
+
+    helm(f"install by-tag {registry.url}/memo --version 1.0.0 --plain-http")
+    helm(f"install by-digest {registry.url}/memo@{swapped if control else reviewed} --plain-http")
+
+    assert kubectl.get("configmap by-tag").data.message == "swapped"
+    assert kubectl.get("configmap by-digest").data.message == "hello"

@@ -1,0 +1,160 @@
+"""Finding a chart: Artifact Hub, HTTP repositories and their index, and choosing a version."""
+
+from hashlib import sha256
+from pathlib import Path
+
+import requests
+import yaml
+
+from kindlab import Control, Erratum, claim
+
+TRAEFIK_REPOSITORY = "https://traefik.github.io/charts"
+
+
+@claim(
+    "helm search hub finds Traefik Labs' chart, which Artifact Hub marks Official. The hub holds "
+    "trust indicators and no archives, and the search fails when the hub is out of reach.",
+    section="Où trouver un chart",
+    needs=["internet"],
+)
+def test_hub_search(helm, evidence, closed_port):
+    found = {chart.url: chart for chart in helm("search hub traefik -o json").json()}
+    page = "https://artifacthub.io/packages/helm/traefik/traefik"
+    assert page in found
+    assert found[page].repository.url.rstrip("/") == TRAEFIK_REPOSITORY
+
+    answer = requests.get("https://artifacthub.io/api/v1/packages/helm/traefik/traefik", timeout=30)
+    answer.raise_for_status()
+    record = answer.json()
+    # The hub shows the badge if either the package or its repository has it.
+    assert True in (record.get("official"), record["repository"].get("official"))
+    assert record["content_url"].startswith(f"{TRAEFIK_REPOSITORY}/")
+    assert {"signed", "security_report_summary", "ts", "available_versions"} <= record.keys()
+    assert "verified_publisher" in record["repository"]
+    evidence.figure("signed", record["signed"])
+    evidence.figure("verified publisher", record["repository"]["verified_publisher"])
+
+    offline = helm.fails(f"search hub traefik --endpoint http://127.0.0.1:{closed_port()}")
+    assert "unable to perform search" in offline.stderr
+
+
+@claim(
+    "An HTTP repository is a static site: the archives, and an index.yaml that lists every version "
+    "with its address and digest. The user chooses the name that it goes by.",
+    section="Dépôt HTTP ou registre OCI",
+)
+def test_repo_is_static(helm, shell, chart_repository):
+    chart_repository.publish("memo", "1.0.0", "1.1.0")
+
+    assert shell("ls repository").stdout.split() == [
+        "index.yaml",
+        "memo-1.0.0.tgz",
+        "memo-1.1.0.tgz",
+    ]
+    (index,) = shell("cat repository/index.yaml").documents()
+    assert [entry.version for entry in index.entries.memo] == ["1.1.0", "1.0.0"]
+    for entry in index.entries.memo:
+        archive = chart_repository.archive("memo", entry.version)
+        assert entry.urls == [f"{chart_repository.url}/{archive.name}"]
+        assert entry.digest == sha256(archive.read_bytes()).hexdigest()
+    helm("repo add any-name", chart_repository.url)
+    assert helm("show chart any-name/memo").documents()[0].name == "memo"
+
+
+@claim(
+    "helm repo add writes to repositories.yaml in HELM_CONFIG_HOME; the index and archives go to "
+    "HELM_CACHE_HOME. Search needs no network, and a removed repository no longer resolves, "
+    "whether or not its server is up.",
+    section="Sous le capot",
+)
+def test_repo_index_is_local(helm, shell, chart_repository, is_cached):
+    chart_repository.publish("memo")
+    helm("repo add local", chart_repository.url)
+    helm("repo update")
+    helm("template m local/memo")
+
+    config = yaml.safe_load(Path(shell.env["HELM_CONFIG_HOME"], "repositories.yaml").read_text())
+    assert [(entry["name"], entry["url"]) for entry in config["repositories"]] == [
+        ("local", chart_repository.url)
+    ]
+    assert is_cached(chart_repository.folder / "index.yaml")
+    assert is_cached(chart_repository.archive("memo", "1.0.0"))
+
+    helm("repo remove local")
+    assert "repo local not found" in helm.fails("template m local/memo").stderr
+
+    helm("repo add local", chart_repository.url)
+    chart_repository.stop()
+    assert [chart.name for chart in helm("search repo memo -o json").json()] == ["local/memo"]
+    helm("repo remove local")
+    assert "repo local not found" in helm.fails("template m local/memo").stderr
+
+
+@claim(
+    "A new version shows up only after helm repo update. With a stale index, or a repository never "
+    "added, install says: failed to download (hint: running 'helm repo update' may help).",
+    section="Pièges courants",
+    erratum=Erratum(
+        "Helm no longer prints that message, and tells the two cases apart. A repository that was "
+        'never added gives `repo traefik not found`. A stale index gives `chart "traefik" '
+        "matching 41.6.1 not found in traefik index. (try 'helm repo update')`."
+    ),
+)
+def test_stale_index(helm, chart_repository):
+    def known_versions():
+        return [chart.version for chart in helm("search repo memo --versions -o json").json()]
+
+    chart_repository.publish("memo", "1.0.0")
+    never_added = helm.fails("install m local/memo").stderr
+    assert never_added == "Error: INSTALLATION FAILED: repo local not found\n"
+
+    helm("repo add local", chart_repository.url)
+    chart_repository.publish("memo", "2.0.0")
+    assert known_versions() == ["1.0.0"]
+    stale = helm.fails("install m local/memo --version 2.0.0").stderr
+    assert "matching 2.0.0 not found in local index. (try 'helm repo update')" in stale
+    assert "failed to download" not in stale
+
+    helm("repo update")
+    assert known_versions() == ["2.0.0", "1.0.0"]
+    assert helm.template("m local/memo --version 2.0.0")[0].data.chartVersion == "2.0.0"
+
+
+@claim(
+    "Without --version, install and upgrade take the newest stable chart of the moment. An exact "
+    "version gives that one, and a range such as ^41.0.0 moves with new releases.",
+    section="Choisir et épingler la version",
+    needs=["api"],
+    control=Control("only a pre-release is published later", fails_on="charts() == after"),
+)
+def test_version_selection(helm, chart_repository, control):
+    options = {"latest": "", "exact": "--version 41.0.0", "range": "--version ^41.0.0"}
+
+    def charts():
+        return {release.name: release.chart for release in helm("list -o json").json()}
+
+    chart_repository.publish("memo", "41.0.0", "41.1.0", "42.0.0-rc.1")
+    helm("repo add local", chart_repository.url)
+    for release, option in options.items():
+        helm(f"install {release} local/memo {option}")
+    assert charts() == {"latest": "memo-41.1.0", "exact": "memo-41.0.0", "range": "memo-41.1.0"}
+
+    chart_repository.publish("memo", *(["42.0.0-rc.2"] if control else ["41.2.0", "42.0.0"]))
+    helm("repo update")
+    for release, option in options.items():
+        helm(f"upgrade {release} local/memo {option}")
+    after = {"latest": "memo-42.0.0", "exact": "memo-41.0.0", "range": "memo-41.2.0"}
+    assert charts() == after
+
+
+@claim(
+    "Helm refuses a chart whose kubeVersion the cluster is too old for, and quotes the constraint.",
+    section="Choisir et épingler la version",
+)
+def test_kube_version_gate(helm, shell):
+    shell("echo \"kubeVersion: '>=1.25.0-0'\" >> memo/Chart.yaml")
+
+    refusal = helm.fails("template m memo --kube-version 1.24.17").stderr
+
+    assert "chart requires kubeVersion: >=1.25.0-0 which is incompatible" in refusal
+    assert helm.template("m memo --kube-version 1.25.0")[0].kind == "ConfigMap"

@@ -1,0 +1,133 @@
+"""How --set and its kin split and type a value, and how a values file differs."""
+
+from kindlab import Erratum, claim
+
+
+@claim(
+    "--set converts only true, false, null and 64-bit integers: 0123, 1.20, yes and 0x1F stay "
+    "strings.",
+    section="Les pièges de --set",
+)
+def test_set_typing(helm):
+    printed = helm(
+        "template s scratch --set a=0123 --set b=true --set c=null --set d=12345"
+        " --set e=1.20 --set f=yes --set g=0x1F"
+    ).stdout.splitlines()
+    for line in ('a: "0123"', "b: true", "c: null", "d: 12345", 'e: "1.20"', 'f: "yes"'):
+        assert line in printed
+    assert 'g: "0x1F"' in printed
+
+    (edges,) = helm.template(f"s scratch --set untrue=false,fits={2**63 - 1},overflows={2**63}")
+    assert edges.untrue is False
+    assert (edges.fits, edges.overflows) == (2**63 - 1, str(2**63))
+
+
+@claim(
+    "--set image.tag=12345 and --set nom=true pass an integer and a boolean, which a string field "
+    "may refuse. --set-string forces a string, and --set-json keeps a JSON structure.",
+    section="Les pièges de --set",
+)
+def test_set_string_and_json(helm):
+    refusal = helm.fails("template s strict --set image.tag=12345 --set nom=true").stderr
+    assert "'/image/tag': got number, want string" in refusal
+    assert "'/nom': got boolean, want string" in refusal
+
+    (values,) = helm.template("""s strict --set-string image.tag=12345 --set-json 'nom="true"'""")
+    assert values == {"image": {"tag": "12345"}, "nom": "true"}
+
+    (values,) = helm.template("""s scratch --set-string port=8000 --set-json 'q={"a":[1,2]}'""")
+    assert (values.port, values.q) == ("8000", {"a": [1, 2]})
+
+
+@claim(
+    "--set-json leaves you in full control of a value's type.",
+    section="Les pièges de --set",
+    erratum=Erratum(
+        "--set-json cannot pass an integer: every JSON number becomes a float, so "
+        "image.tag=20240115 renders as 2.0240115e+07. For a tag, write a JSON string "
+        "('image.tag=\"20240115\"'); for an integer, use --set."
+    ),
+)
+def test_set_json_numbers(helm):
+    (number,) = helm.template("s tagged --set-json image.tag=20240115")
+    (string,) = helm.template("""s tagged --set-json 'image.tag="20240115"'""")
+
+    assert (number.tagType, number.image) == ("float64", "app:2.0240115e+07")
+    assert (string.tagType, string.image) == ("string", "app:20240115")
+
+
+@claim(
+    "In exercise 2's image template, --set image.tag= 1.20, 2024 and 0123 behave differently "
+    "(string, integer, string), and --set-string forces the wanted result.",
+    section="Exercices",
+    erratum=Erratum(
+        "That template prints all three tags exactly as typed, although 2024 is an integer, so "
+        "there is nothing to force. Ask about an unquoted tag in a values file instead: there "
+        "1.20 renders as 1.2, 0123 as 83 and 20240115 as 2.0240115e+07."
+    ),
+)
+def test_numeric_image_tag(helm):
+    def rendered(option, stdin=""):
+        (result,) = helm(f"template s tagged {option}", stdin=stdin).documents()
+        return result.tagType, result.image
+
+    assert rendered("--set image.tag=1.20") == ("string", "app:1.20")
+    assert rendered("--set image.tag=2024") == ("int64", "app:2024")
+    assert rendered("--set image.tag=0123") == ("string", "app:0123")
+    assert rendered("--set-string image.tag=2024") == ("string", "app:2024")
+
+    assert rendered("-f -", "image: {tag: 1.20}") == ("float64", "app:1.2")
+    assert rendered("-f -", "image: {tag: 0123}") == ("float64", "app:83")
+    assert rendered("-f -", "image: {tag: 20240115}") == ("float64", "app:2.0240115e+07")
+
+
+@claim(
+    "In a values file, 1.20 is a number unless it is quoted, and yes may be a boolean.",
+    section="Sous le capot",
+)
+def test_values_file_typing(helm, shell):
+    shell.write("typed.yaml", 'bare: 1.20\nquoted: "1.20"\nanswer: yes\n')
+
+    (values,) = helm.template("s scratch -f typed.yaml")
+
+    assert (values.bare, values.quoted) == (1.2, "1.20")
+    assert values.answer is True
+
+
+@claim(
+    "In --set a comma separates keys, so a value with one fails unless the comma is escaped or "
+    "--set-literal is used.",
+    section="Les pièges de --set",
+)
+def test_set_commas(helm):
+    (values,) = helm.template("s scratch --set a=1,b=2")
+    assert (values.a, values.b) == (1, 2)
+
+    refusal = helm.fails("template s signalements --set databaseSecretName=a,b").stderr
+    assert refusal == 'Error: failed parsing --set data: key "b" has no value\n'
+
+    (values,) = helm.template(r"s scratch --set 'm=a\,b' --set-literal 'r=a,b=c'")
+    assert (values.m, values.r) == ("a,b", "a,b=c")
+
+
+@claim("In --set a dot nests keys, unless it is escaped.", section="Les pièges de --set")
+def test_set_dots(helm):
+    (values,) = helm.template(r"s scratch --set a.b=1 --set 'annotations.example\.com/nom=x'")
+
+    assert values.a == {"b": 1}
+    assert values.annotations == {"example.com/nom": "x"}
+
+
+@claim(
+    "--set makes a list from braces or from an index. An indexed list replaces the chart's, so "
+    "env[0].value=debug leaves one item, without its name.",
+    section="Les pièges de --set",
+)
+def test_set_lists(helm, evidence):
+    assert helm.template("s scratch --set 'liste={a,b}'")[0].liste == ["a", "b"]
+    assert helm.template("s scratch --set 'liste[0]=x'")[0].liste == ["x"]
+    assert helm.template("s scratch --set 'env[0].value=debug'")[0].env == [{"value": "debug"}]
+
+    evidence.note("A list that comes from a values file is patched in place instead.")
+    (values,) = helm.template("s scratch -f v-liste.yaml --set 'env[0].value=trace'")
+    assert values.env == [{"name": "LOG_LEVEL", "value": "trace"}]

@@ -1,0 +1,2 @@
+{{- if .Values.badTemplate }}{{ fail "this template fails" }}{{ end }}
+{{- if .Values.badYaml }}unclosed: [{{ end }}

@@ -1,0 +1,3 @@
+image:
+  repository: app
+  tag: latest

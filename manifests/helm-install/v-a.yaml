@@ -1,0 +1,2 @@
+replicaCount: 3
+image: { tag: "1.2.1" }

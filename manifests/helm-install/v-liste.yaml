@@ -1,0 +1,4 @@
+env:
+  - { name: LOG_LEVEL, value: debug }
+etiquettes:
+  cycle: recette

@@ -1,0 +1,12 @@
+replicas: 1
+minReadySeconds: 0
+# When stuck, the pods ask for a node that does not exist, and so never start.
+stuck: false
+# Adds a pre-install hook that never starts either.
+stuckHook: false
+
+service:
+  type: ClusterIP
+  port: 80
+  # The `app` label that it selects; by default the release's own pods.
+  selects: ""
