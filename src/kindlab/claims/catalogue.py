@@ -21,14 +21,12 @@ class Entry:
 
 
 def read(labs: Path) -> list[Entry]:
-    # A package of its own, apart from the modules that pytest will import and rewrite.
-    sys.modules[_PACKAGE] = package = ModuleType(_PACKAGE)
-    package.__path__ = [str(labs)]
-    try:
-        entries = [entry for file in sorted(labs.glob("*/test_*.py")) for entry in _read(file)]
-    finally:
-        for name in [name for name in sys.modules if name.startswith(_PACKAGE)]:
-            del sys.modules[name]
+    entries = [
+        Entry(found, file, name)
+        for file, module in modules(labs, "*/test_*.py").items()
+        for name, value in vars(module).items()
+        if (found := claim_of(value))
+    ]
     if not entries:
         raise UsageError(f"{labs} holds no claims.", "They belong in LAB/test_*.py under it.")
     return entries
@@ -36,21 +34,38 @@ def read(labs: Path) -> list[Entry]:
 
 def select(entries: Sequence[Entry], wanted: Collection[str]) -> list[Entry]:
     """The entries of the given labs and claims, or all of them."""
-    known = {name for entry in entries for name in (entry.claim.id, entry.claim.lab)}
-    names = [name.rstrip("/") for name in wanted]
-    for name in names:
-        if name not in known:
-            whole = [claim_id for claim_id in sorted(known) if claim_id.endswith(f"/{name}")]
-            hint = f"Did you mean {whole[0]}?" if whole else suggest(name, known)
-            fix = hint if hint.endswith("?") else "`kindlab list` shows them all."
-            raise UsageError(f"There is no lab or claim called {name!r}.", fix)
-    return [e for e in entries if not names or e.claim.id in names or e.claim.lab in names]
+    ids = [entry.claim.id for entry in entries]
+    chosen = set(matching(ids, wanted, "claim", "`kindlab list` shows them all."))
+    return [entry for entry in entries if entry.claim.id in chosen]
 
 
-def _read(file: Path) -> list[Entry]:
+def matching(ids: Collection[str], wanted: Collection[str], noun: str, listing: str) -> list[str]:
+    """The LAB/NAME ids that are wanted, by themselves or by their lab. None wanted means all."""
+    known = {name for each in ids for name in (each, each.partition("/")[0])}
+    names = {name.rstrip("/") for name in wanted}
+    for name in sorted(names - known):
+        whole = [each for each in ids if each.endswith(f"/{name}")]
+        hint = f"Did you mean {whole[0]}?" if whole else suggest(name, known)
+        fix = hint if hint.endswith("?") else listing
+        raise UsageError(f"There is no lab or {noun} called {name!r}.", fix)
+    return [each for each in ids if not names or {each, each.partition("/")[0]} & names]
+
+
+def modules(labs: Path, pattern: str) -> dict[Path, ModuleType]:
+    # A package of its own, apart from the modules that pytest will import and rewrite.
+    sys.modules[_PACKAGE] = package = ModuleType(_PACKAGE)
+    package.__path__ = [str(labs)]
+    writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # nothing beside the labs
     try:
-        module = importlib.import_module(f"{_PACKAGE}.{file.parent.name}.{file.stem}")
+        return {file: _imported(file) for file in sorted(labs.glob(pattern))}
+    finally:
+        sys.dont_write_bytecode = writes
+        for name in [name for name in sys.modules if name.startswith(_PACKAGE)]:
+            del sys.modules[name]
+
+
+def _imported(file: Path) -> ModuleType:
+    try:
+        return importlib.import_module(f"{_PACKAGE}.{file.parent.name}.{file.stem}")
     except Exception as error:
         raise UsageError(f"Cannot load {file}: {type(error).__name__}: {error}") from None
-    claims = {name: claim_of(value) for name, value in vars(module).items()}
-    return [Entry(found, file, name) for name, found in claims.items() if found]

@@ -1,6 +1,5 @@
 """`kindlab list`."""
 
-import sys
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
@@ -29,14 +28,6 @@ def labs_folder(given: str | None) -> Path:
     return folder
 
 
-def read_labs(folder: Path) -> list[catalogue.Entry]:
-    writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True  # nothing beside the labs
-    try:
-        return catalogue.read(folder)
-    finally:
-        sys.dont_write_bytecode = writes
-
-
 def list_claims(
     selection: Selection = None,
     labs: Labs = None,
@@ -44,7 +35,7 @@ def list_claims(
     as_json: AsJson = False,
 ) -> None:
     """List the claims, with their sections, needs and errata."""
-    claims = [e.claim for e in catalogue.select(read_labs(labs_folder(labs)), selection or [])]
+    claims = [e.claim for e in catalogue.select(catalogue.read(labs_folder(labs)), selection or [])]
     if as_json:
         print_json({"claims": [asdict(claim) for claim in claims]})
         return

@@ -6,7 +6,7 @@ from typing import Any
 
 from kindlab.claims import catalogue
 from kindlab.cli.common import SUPPLY, AsJson, Flags, Labs, console, print_json, say, with_settings
-from kindlab.cli.listing import Selection, labs_folder, read_labs
+from kindlab.cli.listing import Selection, labs_folder
 from kindlab.cluster.preparation import Preparation
 from kindlab.host import engine
 from kindlab.report.terminal import show_environment
@@ -34,7 +34,7 @@ def prefetch(
 ) -> None:
     """Fill the cache, so that --offline works. A --traefik-chart is kept for later runs."""
     supplier = Supplier(Settings.load(flags))
-    entries = catalogue.select(read_labs(labs_folder(labs)), selection or [])
+    entries = catalogue.select(catalogue.read(labs_folder(labs)), selection or [])
     if supplier.settings.traefik_chart:
         supplier.charts.keep(supplier.traefik_chart)
     with supplier.cache.scratch("prefetching") as scratch, ExitStack() as cleanup:

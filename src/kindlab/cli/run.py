@@ -12,7 +12,7 @@ import typer
 
 from kindlab.claims import catalogue
 from kindlab.cli.common import AsJson, Flags, Labs, with_settings
-from kindlab.cli.listing import Selection, labs_folder, read_labs
+from kindlab.cli.listing import Selection, labs_folder
 from kindlab.errors import UsageError
 from kindlab.report.model import FILE_NAME
 from kindlab.settings import OPTIONS, Settings, option_flag
@@ -64,7 +64,7 @@ def run(
 ) -> None:
     """Run experiments, and give a verdict on each claim."""
     cache, folder = Cache(Settings.load(flags).cache), labs_folder(labs)
-    entries = read_labs(folder)
+    entries = catalogue.read(folder)
     catalogue.select(entries, allow_blocked or [])
     chosen = [
         e for e in catalogue.select(entries, selection or []) if e.claim.control or not controls

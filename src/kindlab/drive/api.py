@@ -4,14 +4,13 @@ Requests are raw, so that built-in and custom kinds alike come back as the JSON 
 """
 
 import copy
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlencode
-
-import yaml
+from urllib.parse import quote, urlencode, urlsplit
 
 from kindlab.drive.failures import Absent
 from kindlab.drive.objects import Fields, from_json
@@ -24,7 +23,11 @@ _METADATA = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList"
 
 class ApiRefusal(EnvironmentFailure):
     def __init__(self, request: str, status: int, body: str) -> None:
-        super().__init__(f"The API server answered {status} to {request}: {body[:300]}")
+        try:
+            self.message = str(from_json(body)["message"])
+        except (ValueError, LookupError, TypeError):
+            self.message = body[:300]
+        super().__init__(f"The API server answered {status} to {request}: {self.message}")
         self.status = status
 
 
@@ -33,20 +36,18 @@ class _Resource:
     prefix: str
     plural: str
     namespaced: bool
+    listed_as: str | None
 
 
 class Api:
-    def __init__(self, kubeconfig: Path, scratch: Path) -> None:
+    def __init__(
+        self, kubeconfig: Path | Sequence[Path], scratch: Path, context: str | None = None
+    ) -> None:
         """`scratch` takes the client's copies of the keys, which would otherwise go to /tmp."""
-        from kubernetes import client, config  # half a second, which client-only runs can spare
-
-        settings = client.Configuration(retries=False)
-        self._client = config.new_client_from_config_dict(
-            yaml.safe_load(kubeconfig.read_text()),
-            persist_config=False,
-            temp_file_path=str(scratch),
-            client_configuration=_without_proxy(settings),
+        self._client = _client(
+            [kubeconfig] if isinstance(kubeconfig, Path) else kubeconfig, scratch, context
         )
+        self._may_write = True
         self._resources: dict[str, _Resource] = {}
         self.namespace: str | None = "default"
 
@@ -55,6 +56,16 @@ class Api:
         other = copy.copy(self)
         other.namespace = namespace
         return other
+
+    def read_only(self) -> "Api":
+        other = copy.copy(self)
+        other._may_write = False
+        return other
+
+    def namespaced_kinds(self) -> list[str]:
+        """Every kind that can be listed in a namespace, and deleted from it."""
+        self._discover()
+        return [name for name, found in self._resources.items() if name == found.listed_as]
 
     def get(self, kind: str, name: str) -> Fields:
         if (found := self.find(kind, name)) is None:
@@ -121,6 +132,9 @@ class Api:
 
         sent_as = "application/merge-patch+json" if method == "PATCH" else "application/json"
         headers = {"Accept": accept, "Content-Type": sent_as, "User-Agent": "kindlab"}
+        if method != "GET" and not self._may_write:
+            raise PermissionError(f"{method} {path} through a read-only connection")
+        self._client.update_params_for_auth(headers, [], ["BearerToken"], path, method, body)
         url = self._client.configuration.host + path
         try:
             response = self._client.call_api(method, url, headers, body, None, timeouts).response
@@ -147,13 +161,25 @@ class Api:
                 for version in group.versions:  # the preferred one first
                     prefix = "/".join(filter(None, [root, group_name, version.version]))
                     for served in version.get("resources", []):
-                        resource = _Resource(prefix, served.resource, served.scope == "Namespaced")
-                        full_name = f"{served.resource}.{group_name}"
+                        full_name = f"{served.resource}.{group_name}".rstrip(".")
+                        namespaced = served.scope == "Namespaced"
+                        is_listed = namespaced and {"list", "delete"} <= set(served.verbs)
+                        listed_as = full_name if is_listed else None
+                        resource = _Resource(prefix, served.resource, namespaced, listed_as)
                         for name in (served.resource, served.singularResource, full_name):
                             self._resources.setdefault(name, resource)
 
 
-def _without_proxy(settings: Any) -> Any:
-    # kind listens on loopback, which kubectl never sends through a proxy either.
-    settings.proxy = None
-    return settings
+def _client(files: Sequence[Path], scratch: Path, context: str | None) -> Any:
+    from kubernetes import client, config  # half a second, which client-only runs can spare
+
+    settings, listed = client.Configuration(retries=False), os.pathsep.join(map(str, files))
+    try:
+        config.load_kube_config(
+            listed, context, settings, persist_config=False, temp_file_path=str(scratch)
+        )
+    except config.ConfigException as error:
+        raise EnvironmentFailure(f"Cannot use the kubeconfig {listed}: {error}") from None
+    if urlsplit(settings.host).hostname in {"127.0.0.1", "localhost", "::1"}:
+        settings.proxy = None  # as kubectl does
+    return client.ApiClient(settings)

@@ -1,0 +1,74 @@
+"""What a scene is built with, and a solution worked out with: the real tools, on their cluster."""
+
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from kindlab.drive.api import Api
+from kindlab.drive.evidence import Evidence
+from kindlab.drive.helm import Helm
+from kindlab.drive.kubectl import Kubectl
+from kindlab.drive.shell import Shell
+from kindlab.drive.waits import Wait
+from kindlab.host import process
+from kindlab.learn.connection import Connection
+from kindlab.learn.work import Work
+
+
+@dataclass
+class Workshop(Work):
+    connection: Connection | None
+    manifests: Path  # the lab's folder of manifests
+
+    @cached_property
+    def api(self) -> Api:
+        assert self.connection
+        return self.connection.api.within(self.namespace)
+
+    @cached_property
+    def shell(self) -> Shell:
+        """In a private copy of the lab's manifests. HOME stays, for credential helpers."""
+        assert self.connection
+        root = self.connection.scratch / self.task.id
+        (root / "work").mkdir(parents=True, exist_ok=True)
+        if self.manifests.is_dir():
+            shutil.copytree(
+                self.manifests, root / "work", copy_function=shutil.copyfile, dirs_exist_ok=True
+            )
+        shell = Shell.private(root, self._tools(root / "bin"), Evidence())
+        theirs = process.environment_without()
+        env = shell.env | {"KUBECONFIG": self.connection.kubeconfig_for(self.namespace)}
+        return Shell(
+            shell.folder, env | {"HOME": theirs.get("HOME", ""), "KUBERC": "off"}, shell.evidence
+        )
+
+    @property
+    def helm(self) -> Helm:
+        return Helm(self.shell)
+
+    @property
+    def kubectl(self) -> Kubectl:
+        return Kubectl(self.shell, self.namespace)
+
+    @property
+    def wait(self) -> Wait:
+        return Wait(self.api)
+
+    @property
+    def helm_major(self) -> int:
+        return int(self.supplier.helm.version.partition(".")[0])
+
+    def hand_over(self, name: str) -> Path:
+        """Copies a file or chart from the private folder to the learner's, unless they have it."""
+        source, target = self.shell.folder / name, self.folder.path / Path(name).name
+        if not target.exists():
+            (shutil.copytree if source.is_dir() else shutil.copy)(source, target)
+        return target
+
+    def _tools(self, folder: Path) -> Path:
+        folder.mkdir(exist_ok=True)
+        for name, tool in {"helm": self.supplier.helm, "kubectl": self.supplier.kubectl}.items():
+            (folder / name).unlink(missing_ok=True)
+            (folder / name).symlink_to(tool.path)
+        return folder
