@@ -55,10 +55,8 @@ def test_wait_semantics(helm, kubectl, wait, control):
     control=Control("there is no minReadySeconds", fails_on='"availableReplicas" not in'),
 )
 def test_wait_for_availability(helm, api, wait, versions, control):
-    delay = 0 if control else 3600
+    delay = 0 if control else 599  # the most that the default progress deadline allows
     with helm.background(f"install web ./web --set minReadySeconds={delay} --wait") as install:
-        wait.until("Helm has applied or ended", lambda: api.pods() or not install.process.running)
-        assert install.process.running or install.finish().stderr == ""
         wait.until("it is ready", lambda: api.get("deployments", "web").status.readyReplicas)
         assert "availableReplicas" not in api.get("deployments", "web").status
 
@@ -66,7 +64,7 @@ def test_wait_for_availability(helm, api, wait, versions, control):
             wait.holds("Helm waits", lambda: install.process.running, seconds=3)
             assert helm.status("web") == "pending-install"
         else:
-            wait.until("Helm returns", lambda: not install.process.running)
+            assert install.finish().status == 0
             assert helm.status("web") == "deployed"
 
 
@@ -80,7 +78,9 @@ def test_wait_for_availability(helm, api, wait, versions, control):
 def test_wait_strategies(helm, versions, evidence, control):
     def outcome(release, options):
         installed = helm(f"install {release} ./web {options}", check=False)
-        return "timed out" if TIMED_OUT in installed.stderr else installed.stderr or "deployed"
+        if TIMED_OUT in installed.stderr or "timed out waiting" in installed.stderr:
+            return "timed out"
+        return "deployed" if installed.status == 0 else installed.stderr
 
     hook = f"--set replicas=0,stuckHook={'false' if control else 'true'} --timeout 1s"
     assert outcome("hook", hook) == "timed out"
