@@ -2,13 +2,39 @@
 
 from kindlab import Control, claim
 
-SECTION = "Chỗ thứ hai: uninstall để lại thứ nó không tạo"
+from .sections import LEFTOVERS
+
+
+def lasting_claims(api):
+    """Each PVC's phase, but for those being deleted or with an owner to be collected with."""
+    return {
+        pvc.metadata.name: pvc.status.phase
+        for pvc in api.all("persistentvolumeclaims")
+        if not {"deletionTimestamp", "ownerReferences"} & pvc.metadata.keys()
+    }
+
+
+@claim(
+    "helm uninstall deletes a PVC that is declared among the chart's templates.",
+    section=LEFTOVERS,
+    needs=["api"],
+    control=Control("the PVC's resource policy is keep", fails_on="lasting_claims(api) == {}"),
+)
+def test_templated_pvc_removed(helm, api, wait, control):
+    keep = r"--set=annotations.helm\.sh/resource-policy=keep"
+    helm("install cache ./scratch", *([keep] if control else []))
+    assert list(lasting_claims(api)) == ["cache"]
+
+    helm("uninstall cache")
+
+    assert lasting_claims(api) == {}
+    wait.until("no PVC remains", lambda: api.all("persistentvolumeclaims"), equals=[])
 
 
 @claim(
     "helm uninstall deletes a StatefulSet, but the PVC made from its volumeClaimTemplates is not "
     "in Helm's manifest and stays Bound.",
-    section=SECTION,
+    section=LEFTOVERS,
     needs=["pods"],
     control=Control("the StatefulSet's retention policy is Delete", fails_on="the PVC stays Bound"),
 )
@@ -20,17 +46,14 @@ def test_statefulset_pvc_orphaned(helm, kubectl, api, wait, control):
     helm("uninstall db")
     wait.gone("pods", "db-0")
 
-    def claims():
-        return {pvc.metadata.name: pvc.status.phase for pvc in api.all("persistentvolumeclaims")}
-
     assert kubectl.get("statefulsets") == []
-    wait.holds("the PVC stays Bound", claims, equals={"data-db-0": "Bound"}, seconds=2)
-    assert "deletionTimestamp" not in kubectl.get("pvc data-db-0").metadata
+    bound = {"data-db-0": "Bound"}
+    wait.holds("the PVC stays Bound", lambda: lasting_claims(api), equals=bound, seconds=2)
 
 
 @claim(
     "Installed again under the same name, a StatefulSet mounts the earlier PVC, data included.",
-    section=SECTION,
+    section=LEFTOVERS,
     needs=["pods"],
     control=Control("the PVC is deleted in between", fails_on='== "first install\\n"'),
 )
@@ -50,3 +73,26 @@ def test_reinstall_finds_old_data(helm, kubectl, wait, control):
     assert second.metadata.uid != first.metadata.uid
     assert kubectl("exec db-0 -- cat /data/note", check=False).stdout == "first install\n"
     assert kubectl.get("pvc data-db-0").spec.volumeName == volume
+
+
+@claim(
+    "After a few trial installs, orphaned PVCs have piled up and still hold their storage.",
+    section=LEFTOVERS,
+    needs=["pods"],
+    control=Control("every trial has the same name", fails_on="len(orphans) == 3"),
+)
+def test_orphans_accumulate(helm, kubectl, api, wait, control):
+    for name in ["one"] * 3 if control else ["one", "two", "three"]:
+        helm(f"install {name} ./store")
+        bound = (f"data-{name}-0", "Bound")
+        wait.until("its PVC is Bound", lambda: lasting_claims(api).items(), contains=bound)
+        helm(f"uninstall {name}")
+    wait.until("the pods are gone", lambda: api.all("pods"), equals=[])
+
+    orphans = kubectl.get("pvc")
+    assert len(orphans) == 3
+    assert list(lasting_claims(api).values()) == ["Bound"] * 3
+    volumes = kubectl.get("pv", *(pvc.spec.volumeName for pvc in orphans))
+    assert [(pv.status.phase, pv.spec.capacity.storage) for pv in volumes] == [
+        ("Bound", "10Mi")
+    ] * 3

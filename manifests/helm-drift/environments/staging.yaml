@@ -1,0 +1,3 @@
+replicaCount: 2
+image:
+  tag: 1.29-alpine

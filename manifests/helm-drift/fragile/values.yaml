@@ -1,0 +1,2 @@
+# none, rejected (by the API server) or stuck (never ready)
+fault: none

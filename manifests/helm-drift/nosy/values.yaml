@@ -1,0 +1,1 @@
+hostPath: /tmp
