@@ -14,8 +14,8 @@ DIFF_PLUGIN = "https://github.com/databus23/helm-diff --version v3.15.11"
     needs=["api"],
     erratum=Erratum(
         "It is a close preview, not an exact one. helm template leaves out crds/ and does not ask "
-        "the cluster, so whatever a chart renders from lookup can differ. Add --include-crds "
-        "--dry-run=server to see those too."
+        "the cluster, so whatever a chart renders from lookup can differ. Run it with "
+        "--include-crds to see the former, and with --dry-run=server to see the latter."
     ),
     control=Control("the chart is installed first", fails_on='kubectl.get("deployments,secrets")'),
 )
@@ -26,7 +26,9 @@ def test_template_previews_install(helm, kubectl, shell, write_crd, namespace, c
         helm("install thu ./nosy -f values.yaml")
 
     role, deployment = helm.template("thu ./nosy -f values.yaml")
-    full = helm.template("thu ./nosy -f values.yaml --include-crds --dry-run=server")
+    # Not both flags at once, which Helm 4 refuses wherever the CRD already exists.
+    with_crds = helm.template("thu ./nosy -f values.yaml --include-crds")
+    with_cluster = helm.template("thu ./nosy -f values.yaml --dry-run=server")
 
     assert role.rules == [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]
     assert deployment.spec.template.spec.volumes[0].hostPath.path == "/var/log"
@@ -38,8 +40,8 @@ def test_template_previews_install(helm, kubectl, shell, write_crd, namespace, c
     surprise, *previewed = helm.manifest("thu")
     assert previewed == [role, deployment]
     assert names(kubectl.get(f"crd/{crd} configmap/thu-surprise")) == [crd, "thu-surprise"]
-    assert full[0].metadata.name == crd
-    assert full[1:] == [surprise, role, deployment]
+    assert with_crds[0].metadata.name == crd
+    assert with_cluster == [surprise, role, deployment]
 
 
 @claim(
