@@ -17,6 +17,8 @@ NEEDS = {
     "pinned-chart": Need("the Traefik chart exactly as pinned", implies=("chart",)),
     "gateway-api": Need("the Gateway API's CRDs, installed", implies=("api",)),
     "registry": Need("an OCI registry, in a pod and on loopback", implies=("pods",)),
+    "argocd": Need("Argo CD's controllers and a Git server", implies=("pods",)),
+    "argocd-schema": Need("Argo CD with its published CRDs", implies=("argocd",)),
     "internet": Need("the public internet"),
 }
 

@@ -37,6 +37,7 @@ def up(
     kubeconfig: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write its kubeconfig to this file.")
     ] = None,
+    argocd: Annotated[bool, typer.Option("--argocd", help="Also run Argo CD in it.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Create a cluster that stays, with the lessons' images in it, and say how to reach it."""
@@ -49,7 +50,8 @@ def up(
     with supplier.cache.scratch(f"bringing up {name}") as scratch, ExitStack() as cleanup:
         preparation = Preparation(supplier, scratch, cleanup)
         try:
-            preparation.prepare([with_implied(needs) for needs in _FOR_THE_LESSONS])
+            wanted = [*_FOR_THE_LESSONS, *([["argocd"]] if argocd else [])]
+            preparation.prepare([with_implied(needs) for needs in wanted])
             preparation.raise_failures()
             config, tools = handover.hand_over(preparation.bench, kubeconfig)
         except (KindlabError, KeyboardInterrupt):

@@ -14,7 +14,7 @@ _SWEPT = (
     "ingressclasses",
     "namespaces",
 )
-_GATEWAY_CLASSES = "gatewayclasses.gateway.networking.k8s.io"
+GATEWAY_CLASSES = "gatewayclasses.gateway.networking.k8s.io"
 
 
 def unique_name(label: str) -> str:
@@ -34,8 +34,8 @@ def sweep(api: Api, name: str) -> None:
 
     It does not wait: names are never reused, so a namespace that hangs is in nobody's way.
     """
-    has_gateways = api.find("customresourcedefinitions", _GATEWAY_CLASSES)
-    for kind in (*([_GATEWAY_CLASSES] if has_gateways else []), *_SWEPT):
+    has_gateways = api.find("customresourcedefinitions", GATEWAY_CLASSES)
+    for kind in (*([GATEWAY_CLASSES] if has_gateways else []), *_SWEPT):
         for item in api.all(kind, metadata_only=True):
             if _belongs(item.metadata, name) and "deletionTimestamp" not in item.metadata:
                 api.delete(kind, item.metadata.name)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from kindlab.cluster import images
-from kindlab.cluster.addons import ADDONS, Site
+from kindlab.cluster.addons import ADDONS, Site, argocd_crds
 from kindlab.cluster.bench import Bench, Obstacle
 from kindlab.cluster.lifecycle import Cluster, Clusters
 from kindlab.drive.api import Api
@@ -77,6 +77,8 @@ class Preparation:
             "chart": self._get_chart,
             "pinned-chart": self._check_chart_is_pinned,
             "gateway-api": lambda: self._supplier.bundle("gateway-api"),
+            "argocd-schema": lambda: self._supplier.bundle("argo-cd"),
+            "argocd": lambda: argocd_crds(self._supplier),
         }
         for need, step in steps.items():
             if self._wanted(need):
@@ -115,7 +117,7 @@ class Preparation:
             self._folder / "addons", self.bench.tools, Evidence(), cluster.kubeconfig
         )
         api = Api(cluster.kubeconfig, self._folder)
-        site = Site(self._supplier, Kubectl(shell, "default"), api)
+        site = Site(self._supplier, Kubectl(shell, "default"), api, cluster.folder)
         for need, install in ADDONS.items():
             if self._wanted(need):
                 with self._meeting(need):

@@ -32,7 +32,7 @@ def names(objects: list[Fields]) -> list[str]:
 
 
 def condition(item: Fields, kind: str) -> Fields:
-    for found in item.status.get("conditions", []):
+    for found in item.status.get("conditions") or []:
         if found.type == kind:
             return Fields(found)
     raise Absent(f"{item.metadata.name} has no condition {kind}")

@@ -151,7 +151,12 @@ class Program:
         with self.shell.start([self.name, *shlex.split(words), *more]) as job:
             self.shell.evidence.equivalent(f"{job.process.command} &")
             job.process.command = "wait %+"
-            yield job
+            try:
+                yield job
+            except BaseException:
+                if not job.process.running and not job.process.is_read:
+                    job.finish()  # it may be the cause, so its output belongs in the transcript
+                raise
 
 
 class _Dumper(yaml.SafeDumper):

@@ -78,6 +78,10 @@ class Process:
     def running(self) -> bool:
         return self._popen.poll() is None
 
+    @property
+    def is_read(self) -> bool:
+        return all(pipe.closed for pipe in (self._popen.stdout, self._popen.stderr) if pipe)
+
     def finish(self, timeout: float, stdin: str = "") -> Finished:
         try:
             stdout, stderr = self._popen.communicate(stdin, timeout)

@@ -10,4 +10,5 @@ pytest_plugins = [
     "kindlab.plugin.vigil",
     "kindlab.plugin.fixtures",
     "kindlab.plugin.chart_sources",
+    "kindlab.plugin.gitops",
 ]

@@ -47,7 +47,7 @@ def _bench(_experiment: Experiment, pytestconfig: pytest.Config) -> Bench:
 @pytest.fixture
 def _cluster(_experiment: Experiment, _bench: Bench) -> Iterator[Cluster]:
     claim = _experiment.claim
-    _require(_experiment, "api")
+    require(_experiment, "api")
     assert _bench.cluster
     with turn(_bench.cluster.folder, alone=claim.alone, exclusive=claim.exclusive):
         yield _bench.cluster
@@ -153,7 +153,7 @@ def pace(pytestconfig: pytest.Config) -> Callable[..., int]:
 @pytest.fixture
 def traefik_chart(_experiment: Experiment, _bench: Bench, shell: Shell) -> TraefikChart:
     """The Traefik chart's archive, in the experiment's folder."""
-    _require(_experiment, "chart")
+    require(_experiment, "chart")
     chart = _bench.chart
     assert chart
     path, tag = f"traefik-{chart.version}.tgz", _bench.traefik_image_tag
@@ -163,7 +163,7 @@ def traefik_chart(_experiment: Experiment, _bench: Bench, shell: Shell) -> Traef
     return TraefikChart(path, chart.version, chart.app_version, overrides)
 
 
-def _require(experiment: Experiment, need: str) -> None:
+def require(experiment: Experiment, need: str) -> None:
     if need not in experiment.claim.all_needs:
         raise UsageError(
             f"{experiment.claim.id} uses a fixture that needs {need!r}.",

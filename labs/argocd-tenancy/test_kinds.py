@@ -1,0 +1,151 @@
+"""Which kinds of object an AppProject lets through."""
+
+import pytest
+
+from kindlab import Control, Erratum, claim
+
+from .workloads import admin_binding, config_map, limit_range, manifest, quota
+
+SECTION = "どう動くのか"
+NAMESPACES = {"group": "", "kind": "Namespace"}
+BINDINGS = {"group": "rbac.authorization.k8s.io", "kind": "ClusterRoleBinding"}
+QUOTAS = {"group": "", "kind": "ResourceQuota"}
+CONFIG_MAPS = {"group": "", "kind": "ConfigMap"}
+
+
+@pytest.fixture
+def sync(argocd, git):
+    """Syncs objects through an Application of their own, since one refusal stops a whole sync."""
+
+    def sync(project, *objects):
+        name = objects[0]["kind"].lower()
+        repo = git.commit(name, {f"{item['kind']}.yaml": item for item in objects})
+        return argocd.sync(argocd.application(name, repo, project=project))
+
+    return sync
+
+
+def reasons(outcome):
+    return [result.message for result in outcome.syncResult.resources]
+
+
+def not_permitted(kind, project):
+    return [f"resource {kind['group']}:{kind['kind']} is not permitted in project {project}"]
+
+
+@claim(
+    "With no clusterResourceWhitelist, a project can create no cluster-scoped object.",
+    section=SECTION,
+    needs=["argocd"],
+    control=Control("the project whitelists Namespace", fails_on='phase == "Failed"'),
+)
+def test_cluster_kinds_closed_by_default(argocd, sync, api, namespace, control):
+    project = argocd.project(
+        "team", **({"clusterResourceWhitelist": [NAMESPACES]} if control else {})
+    )
+
+    refused = sync(project, manifest("v1", "Namespace", f"{namespace}-new"))
+
+    assert refused.phase == "Failed"
+    assert reasons(refused) == not_permitted(NAMESPACES, project)
+    assert api.find("namespaces", f"{namespace}-new") is None
+
+
+@claim(
+    "With only Namespace in clusterResourceWhitelist, a Namespace syncs and a ClusterRoleBinding "
+    "is denied.",
+    section=SECTION,
+    needs=["argocd"],
+    control=Control("ClusterRoleBinding is whitelisted too", fails_on='refused.phase == "Failed"'),
+)
+def test_cluster_whitelist_opens_one_kind(argocd, sync, kubectl, api, namespace, control):
+    whitelist = [NAMESPACES, BINDINGS] if control else [NAMESPACES]
+    project = argocd.project("team", clusterResourceWhitelist=whitelist)
+
+    allowed = sync(project, manifest("v1", "Namespace", f"{namespace}-new"))
+    refused = sync(project, admin_binding(namespace))
+
+    assert allowed.phase == "Succeeded"
+    assert kubectl.get(f"namespace {namespace}-new").status.phase == "Active"
+    assert refused.phase == "Failed"
+    assert reasons(refused) == not_permitted(BINDINGS, project)
+    assert api.find("clusterrolebindings", namespace) is None
+
+
+@claim(
+    "With no namespaceResourceBlacklist, a project can create namespaced objects of every kind.",
+    section=SECTION,
+    needs=["argocd"],
+    control=Control("the project blacklists ResourceQuota", fails_on='phase == "Succeeded"'),
+)
+def test_namespaced_kinds_open_by_default(argocd, sync, kubectl, control):
+    project = argocd.project(
+        "team", **({"namespaceResourceBlacklist": [QUOTAS]} if control else {})
+    )
+    role = manifest("rbac.authorization.k8s.io/v1", "Role", "some")
+    policy = manifest("networking.k8s.io/v1", "NetworkPolicy", "some", spec={"podSelector": {}})
+
+    outcome = sync(project, manifest("v1", "Secret", "some"), role, policy, quota("1Gi"))
+
+    assert outcome.phase == "Succeeded"
+    found = kubectl.get("secrets,roles,networkpolicies,resourcequotas")
+    assert [item.kind for item in found] == ["Secret", "Role", "NetworkPolicy", "ResourceQuota"]
+
+
+@claim(
+    "With ResourceQuota in namespaceResourceBlacklist, only that kind is denied, so a tenant's "
+    "Application cannot raise the quota that the platform team set.",
+    section="現場での姿",
+    needs=["argocd"],
+    control=Control("the blacklist is empty", fails_on='refused.phase == "Failed"'),
+)
+def test_namespace_blacklist_closes_one_kind(argocd, sync, kubectl, namespace, evidence, control):
+    kubectl.apply(quota("1Gi"))
+    project = argocd.project("team", namespaceResourceBlacklist=[] if control else [QUOTAS])
+
+    refused = sync(project, quota("64Gi"))
+    allowed = sync(project, config_map("web"), limit_range("64Gi"))
+
+    assert refused.phase == "Failed"
+    assert reasons(refused) == not_permitted(QUOTAS, project)
+    assert kubectl.get("resourcequota budget").spec.hard == {"requests.memory": "1Gi"}
+    assert allowed.phase == "Succeeded"
+    assert kubectl.get("configmap web").data == {"from": "git"}
+
+    evidence.note("LimitRange needs an entry of its own, and only the Argo CD route is guarded.")
+    assert kubectl.get("limitrange ceiling").spec.limits[0].max.memory == "64Gi"
+    kubectl("create role quotas --verb=get,patch --resource=resourcequotas")
+    kubectl(f"create rolebinding quotas --role=quotas --user={namespace}")
+    kubectl.patch(f"resourcequota budget --as={namespace}", {"spec": quota("2Gi")["spec"]})
+    assert kubectl.get("resourcequota budget").spec.hard == {"requests.memory": "2Gi"}
+
+
+@claim(
+    "Cluster-scoped kinds are governed by an allow list and namespaced kinds by a deny list.",
+    section="一言でいうと",
+    needs=["argocd"],
+    erratum=Erratum(
+        "Each scope has both lists, and a kind must pass the whitelist and miss the blacklist. "
+        "Only the defaults are opposite: an unset namespaceResourceWhitelist allows every kind, an "
+        "unset clusterResourceWhitelist none. So clusterResourceBlacklist closes a whitelisted "
+        "kind, and namespaceResourceWhitelist closes every kind that it does not name."
+    ),
+    control=Control("the two other lists are left out", fails_on='binding.phase == "Failed"'),
+)
+def test_one_list_for_each_scope(argocd, sync, api, namespace, control):
+    others = {"clusterResourceBlacklist": [BINDINGS], "namespaceResourceWhitelist": [CONFIG_MAPS]}
+    everything = [{"group": "*", "kind": "*"}]
+    project = argocd.project(
+        "team", clusterResourceWhitelist=everything, **{} if control else others
+    )
+
+    binding = sync(project, admin_binding(namespace))
+    unlisted = sync(project, quota("1Gi"))
+    listed = sync(project, config_map("web"))
+
+    assert binding.phase == "Failed"
+    assert reasons(binding) == not_permitted(BINDINGS, project)
+    assert api.find("clusterrolebindings", namespace) is None
+    assert reasons(unlisted) == not_permitted(QUOTAS, project)
+    assert api.find("resourcequotas", "budget") is None
+    assert listed.phase == "Succeeded"

@@ -1,0 +1,42 @@
+"""The Git server in the cluster. Commits go in through `kubectl exec`, so the host needs no git."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from kindlab.drive.argocd import NAMESPACE
+from kindlab.drive.kubectl import Kubectl
+from kindlab.drive.shell import to_yaml
+from kindlab.drive.waits import Wait
+
+_ADDRESS = f"git://git.{NAMESPACE}.svc"
+_IN_SERVER = f"exec -i -n {NAMESPACE} deployment/git --"
+_IMPORT = (
+    'git init -q --bare -b main "$0" && git -C "$0" fast-import --quiet --force --date-format=now'
+)
+_END = "END-OF-FILE"
+
+
+class GitServer:
+    def __init__(self, kubectl: Kubectl, owner: str = "kindlab") -> None:
+        self._kubectl = kubectl
+        self._owner = owner
+
+    def commit(self, repository: str, files: Mapping[str, str | Mapping[str, Any]]) -> str:
+        """Makes these files the whole of the repository's main branch, and returns its URL."""
+        path = f"{self._owner}/{repository}.git"
+        lines = ["commit refs/heads/main", "committer kindlab <> now", "data 0"]
+        for name, content in files.items():
+            text = content if isinstance(content, str) else to_yaml(content)
+            lines += [f"M 644 inline {name}", f"data <<{_END}", text.rstrip("\n"), _END]
+        self._kubectl(f"{_IN_SERVER} sh -c", _IMPORT, path, stdin="\n".join(lines) + "\n")
+        return f"{_ADDRESS}/{path}"
+
+    def wait_until_reachable(self, wait: Wait) -> None:
+        url = self.commit("probe", {"README": "Shows that the server answers."})
+        ask = f"exec -n {NAMESPACE} deployment/argocd -c repo-server -- git ls-remote {url}"
+
+        def answer() -> str:
+            output = self._kubectl(ask, check=False)
+            return output.stdout + output.stderr
+
+        wait.until("Argo CD reaches the Git server", answer, contains="refs/heads/main")
