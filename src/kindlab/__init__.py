@@ -2,5 +2,6 @@
 
 from kindlab.claims.claim import Control, Erratum, claim
 from kindlab.drive.objects import condition, is_ready, names, pod_state
+from kindlab.drive.rollout_model import predict
 
-__all__ = ["Control", "Erratum", "claim", "condition", "is_ready", "names", "pod_state"]
+__all__ = ["Control", "Erratum", "claim", "condition", "is_ready", "names", "pod_state", "predict"]

@@ -11,4 +11,5 @@ pytest_plugins = [
     "kindlab.plugin.fixtures",
     "kindlab.plugin.chart_sources",
     "kindlab.plugin.gitops",
+    "kindlab.plugin.rollouts",
 ]
