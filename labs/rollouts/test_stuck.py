@@ -1,81 +1,242 @@
 """A rollout to a version that never starts."""
 
+import time
+
 import pytest
 
 from kindlab import Control, claim, condition, is_ready, names, pod_state
 
-SECTION = "Un déploiement bloqué"
-BAD_IMAGE = "nginx:9.99-alpine"
-GOOD_IMAGE = "nginx:1.30-alpine"
+from .lesson import (
+    NO_SUCH_IMAGE,
+    STUCK,
+    UNSCHEDULABLE,
+    V28,
+    V29,
+    V30,
+    image_of,
+    new_version,
+    rolling,
+    table,
+)
+
+PULL_FAILURES = {"ErrImagePull", "ImagePullBackOff"}  # the kubelet alternates between the two
 
 
 @pytest.fixture
-def old_pods(kubectl, wait):
-    kubectl("apply -f vitrine.yaml")
-    kubectl("rollout status deployment/vitrine --timeout=2m")
-    bounds = {"maxSurge": 1, "maxUnavailable": 1}
-    kubectl.patch("deployment vitrine", {"spec": {"strategy": {"rollingUpdate": bounds}}})
-    return wait.ready_pods(4)
+def deadline(pace):
+    return pace(lesson=30, fast=3)
+
+
+@pytest.fixture
+def old_pods(deploy):
+    return deploy(image=V30, strategy=rolling(1, 1))
+
+
+@pytest.fixture
+def set_deadline(kubectl):
+    def patch(seconds, name="vitrine"):
+        kubectl.patch(f"deployment {name}", {"spec": {"progressDeadlineSeconds": seconds}})
+
+    return patch
+
+
+@pytest.fixture
+def time_out(kubectl, api, wait, old_pods, set_deadline, deadline):
+    """Stalls the rollout until its deadline has passed, and gives the old pods that are left."""
+
+    def columns():
+        status = api.get("deployment", "vitrine").status
+        return status.replicas, status.updatedReplicas, status.availableReplicas
+
+    def stall():
+        kubectl(f"set image deployment/vitrine nginx={NO_SUCH_IMAGE}")
+        wait.until("2 of 5 pods are new, and 3 available", columns, equals=(5, 2, 3))
+        set_deadline(deadline)  # only now, so that a slow start cannot pass for the stall
+        wait.condition("deployment", "vitrine", "Progressing", "False")
+        return [pod for pod in api.pods() if image_of(pod) == V30]
+
+    return stall
+
+
+@pytest.fixture
+def time_to_recover(pace):
+    """A deadline for a healthy rollout, which a busy machine would make miss the short one."""
+    return pace(lesson=30, fast=600)
 
 
 @claim(
     "With surge 1 and unavailable 1, an image that does not exist stalls the rollout at 3/4 ready "
     "and 2 up to date, while three old pods keep serving.",
-    section=SECTION,
+    section=STUCK,
     needs=["pods"],
-    control=Control("the new image exists", fails_on="the rollout is stalled"),
+    control=Control("the new image exists", fails_on="set(new_states()) <= PULL_FAILURES"),
 )
-def test_stuck_rollout_keeps_serving(kubectl, api, wait, old_pods, control):
+def test_stuck_rollout_keeps_serving(kubectl, api, wait, old_pods, record, control):
+    image = V29 if control else NO_SUCH_IMAGE
     kubectl("expose deployment vitrine --port=80")
 
-    kubectl(f"set image deployment/vitrine nginx={GOOD_IMAGE if control else BAD_IMAGE}")
-
-    def new_pods():
-        return [pod for pod in api.pods() if pod.metadata.name not in names(old_pods)]
-
     def new_states():
-        # The kubelet alternates between the two reasons.
-        return [pod_state(pod).replace("ImagePullBackOff", "ErrImagePull") for pod in new_pods()]
+        return [pod_state(pod) for pod in api.pods() if image_of(pod) == image]
 
-    def columns():
-        status = api.get("deployment", "vitrine").status
-        return status.readyReplicas, status.updatedReplicas, status.availableReplicas
+    def tried():
+        return sum(state not in {"Pending", "ContainerCreating"} for state in new_states())
 
-    wait.until("two new pods were tried", lambda: len(new_pods()) >= 2)
-    wait.until(
-        "they are past creation", lambda: {"Pending", "ContainerCreating"}.isdisjoint(new_states())
-    )
-    wait.holds("the rollout is stalled", columns, equals=(3, 2, 3), seconds=2)
-    assert new_states() == ["ErrImagePull", "ErrImagePull"]
+    with record("vitrine", "To an image that does not exist") as timeline:
+        kubectl(f"set image deployment/vitrine nginx={image}")
+        wait.until("the kubelet has tried two new pods", lambda: tried() >= 2)
+        assert set(new_states()) <= PULL_FAILURES
+        wait.until(
+            "READY, UP-TO-DATE and AVAILABLE have settled",
+            lambda: table(kubectl("get deployment vitrine"))[0][1:4],
+            equals=["3/4", "2", "3"],
+        )
+        serving = names([pod for pod in api.pods() if is_ready(pod)])
+        for target in ["services/vitrine:80", *(f"pods/{name}:80" for name in serving)]:
+            # The Service's endpoints follow the pod that has just gone with some delay.
+            wait.until(f"{target} answers", lambda t=target: kubectl.http(t), contains="Welcome")
+
+    assert timeline.desired(V30, image) == [(4, 0), (4, 1), (3, 1), (3, 2)]
+    assert timeline.fewest_available == 3
+    assert [timeline.states[-1].counts(each) for each in (V30, image)] == [(3, 3, 3), (2, 0, 0)]
+    assert len(set(serving) & set(names(old_pods))) == 3
     available = condition(kubectl.get("deployment vitrine"), "Available")
     assert (available.status, available.reason) == ("True", "MinimumReplicasAvailable")
     assert available.message == "Deployment has minimum availability."
-    serving = names([pod for pod in api.pods() if is_ready(pod)])
-    assert len(set(serving) & set(names(old_pods))) == 3
-    for target in ["services/vitrine:80", *(f"pods/{name}:80" for name in serving)]:
-        assert "Welcome to nginx!" in kubectl.http(target)
 
 
 @claim(
     "Once progressDeadlineSeconds have passed, kubectl rollout status exits 1 and the Progressing "
     "condition turns False with the reason ProgressDeadlineExceeded.",
-    section=SECTION,
+    section=STUCK,
     needs=["pods"],
-    control=Control("the new image exists", fails_on="status.status == 1"),
+    control=Control("the new image exists, and has time", fails_on="status.status == 1"),
 )
-def test_progress_deadline(kubectl, old_pods, pace, evidence, control):
-    deadline = pace(lesson=30, fast=6) if not control else 600
-    kubectl.patch("deployment vitrine", {"spec": {"progressDeadlineSeconds": deadline}})
+def test_progress_deadline(kubectl, wait, old_pods, set_deadline, deadline, evidence, control):
+    set_deadline(600 if control else deadline)
 
-    kubectl(f"set image deployment/vitrine nginx={GOOD_IMAGE if control else BAD_IMAGE}")
+    started = time.monotonic()
+    kubectl(f"set image deployment/vitrine nginx={V29 if control else NO_SUCH_IMAGE}")
     status = kubectl("rollout status deployment/vitrine --timeout=90s", check=False)
+    seconds = time.monotonic() - started
 
     assert status.status == 1
     assert status.stderr == 'error: deployment "vitrine" exceeded its progress deadline\n'
-    progressing = condition(kubectl.get("deployment vitrine"), "Progressing")
-    assert (progressing.status, progressing.reason) == ("False", "ProgressDeadlineExceeded")
-    (stuck,) = [
-        rs for rs in kubectl.get("rs") if rs.spec.template.spec.containers[0].image == BAD_IMAGE
-    ]
-    assert progressing.message == f'ReplicaSet "{stuck.metadata.name}" has timed out progressing.'
-    evidence.figure("seconds until it exits", round(status.seconds, 1), lesson=30)
+    assert seconds > deadline - 1  # the controller counts from a date cut to the second
+    progressing = wait.condition("deployment", "vitrine", "Progressing", "False")
+    assert progressing.reason == "ProgressDeadlineExceeded"
+    (stuck,) = names([rs for rs in kubectl.get("rs") if image_of(rs) == NO_SUCH_IMAGE])
+    assert progressing.message == f'ReplicaSet "{stuck}" has timed out progressing.'
+    evidence.figure("seconds until it exits", round(seconds, 1), lesson=30)
+
+
+@claim(
+    "The deadline reverts nothing and stops nothing: the old pods run on, and the Deployment keeps "
+    "trying the new version.",
+    section=STUCK,
+    needs=["pods"],
+    control=Control("somebody asks for the rollback", fails_on="the bad image is still wanted"),
+)
+def test_no_automatic_rollback(kubectl, api, wait, time_out, record, deadline, control):
+    survivors = time_out()
+
+    def failing():
+        return names([pod for pod in api.pods() if image_of(pod) == NO_SUCH_IMAGE])
+
+    with record("vitrine", "After the deadline") as timeline:
+        if control:
+            kubectl("rollout undo deployment/vitrine")
+        wait.holds(
+            "the bad image is still wanted",
+            lambda: image_of(api.get("deployment", "vitrine")),
+            equals=NO_SUCH_IMAGE,
+            seconds=deadline,
+        )
+        kubectl("delete pod --wait=false", failing()[0])
+        wait.until("another pod tries the bad image", lambda: len(failing()), equals=2)
+
+    assert timeline.desired(V30, NO_SUCH_IMAGE) == [(3, 2)]
+    assert timeline.fewest_available == 3
+    assert names([pod for pod in api.pods() if is_ready(pod)]) == names(survivors)
+
+
+@claim(
+    "rollout undo on a stuck rollout removes the failing pods, leaves the three old ones alone "
+    "and adds a fourth.",
+    section=STUCK,
+    needs=["pods"],
+    control=Control("it moves on to a third version", fails_on="kept == names(survivors)"),
+)
+def test_undo_stuck_rollout(
+    kubectl, wait, time_out, set_deadline, time_to_recover, rolled_out, record, control
+):
+    survivors = time_out()
+    set_deadline(time_to_recover)
+
+    with record("vitrine", "Undoing a stuck rollout") as timeline:
+        onward = f"set image deployment/vitrine nginx={V29}"
+        kubectl(onward if control else "rollout undo deployment/vitrine")
+        rolled_out()
+
+    pods = wait.ready_pods(4)
+    kept = [name for name in names(pods) if name in names(survivors)]
+    assert kept == names(survivors)
+    assert (len(kept), timeline.fewest_available) == (3, 3)
+    assert {pod.status.containerStatuses[0].restartCount for pod in pods} == {0}
+    assert [image_of(pod) for pod in pods] == [V30] * 4
+
+
+@claim(
+    "After a stall, set image or apply with a good version gets the rollout going again.",
+    section=STUCK,
+    needs=["pods"],
+)
+def test_fix_forward(
+    kubectl, wait, time_out, write_vitrine, set_deadline, time_to_recover, rolled_out, record
+):
+    write_vitrine(image=V28)
+    fixes = {V29: f"set image deployment/vitrine nginx={V29}", V28: "apply -f vitrine.yaml"}
+
+    for image, fix in fixes.items():
+        time_out()
+        set_deadline(time_to_recover)
+        with record("vitrine", f"From a stall to {image}") as timeline:
+            kubectl(fix)
+            rolled_out()
+
+        assert [image_of(pod) for pod in wait.ready_pods(4)] == [image] * 4
+        assert timeline.fewest_available == 3
+        progressing = condition(kubectl.get("deployment vitrine"), "Progressing")
+        assert (progressing.status, progressing.reason) == ("True", "NewReplicaSetAvailable")
+
+
+@claim(
+    "In a stuck rollout, rollout status fails, UP-TO-DATE stays under the replica count, and the "
+    "new pods show ErrImagePull, CrashLoopBackOff or Pending.",
+    section=STUCK,
+    needs=["pods"],
+)
+def test_stuck_rollout_symptoms(kubectl, api, wait, rolled_out, set_deadline, deadline, evidence):
+    # Without the probe, a crashing container is ready for the instant that it runs.
+    crashing = {"command": ["sh", "-c", "exit 1"], "readinessProbe": {"tcpSocket": {"port": 80}}}
+    faults = {
+        "pull": (new_version(image=NO_SUCH_IMAGE), PULL_FAILURES),
+        "crash": (new_version(**crashing), {"CrashLoopBackOff"}),
+        "place": (new_version(UNSCHEDULABLE), {"Pending"}),
+    }
+    for name in faults:
+        kubectl(f"create deployment {name} --image={V30} --replicas=2")
+    for name, (fault, _) in faults.items():
+        rolled_out(name)
+        kubectl.patch(f"deployment {name}", fault)
+        set_deadline(deadline, name)
+
+    for name, (_, symptoms) in faults.items():
+
+        def shown(name=name, symptoms=symptoms):
+            return symptoms & set(map(pod_state, api.pods(f"app={name}")))
+
+        wait.until(f"a pod shows {' or '.join(sorted(symptoms))}", shown)
+        status = kubectl.fails(f"rollout status deployment/{name} --timeout=90s")
+        assert "exceeded its progress deadline" in status.stderr
+        assert table(kubectl(f"get deployment {name}"))[0][1:4] == ["2/2", "1", "2"]
+    evidence.note("UP-TO-DATE counts new pods, ready or not: a surge of 100% would fill it.")
