@@ -29,8 +29,12 @@ def run(
     flags: Flags,
     selection: Selection = None,
     report: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write report.json into this folder.")
+        Path | None, typer.Option(metavar="DIR", help="Write the reports into this folder.")
     ] = None,
+    cell: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Name this run in a merged report.")
+    ] = None,
+    canary: Annotated[bool, typer.Option("--canary", help="Only warn in a merged report.")] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on a blocked claim.")] = False,
     allow_blocked: Annotated[
         list[str] | None,
@@ -71,9 +75,10 @@ def run(
     ]
     workers = 1 if pdb else min(jobs or _default_jobs(chosen), len(chosen))
     switches = {"--strict": strict, "--controls": controls, "-x": exit_first, "--pdb": pdb}
-    valued = {"--report": report, "--junitxml": junitxml, "--kindlab-labs": labs}
+    switches |= {"--lf": last_failed, "--canary": canary}
+    valued = {"--report": report, "--junitxml": junitxml, "--kindlab-labs": labs, "--cell": cell}
     arguments = [
-        *(flag for flag, is_on in {**switches, "--lf": last_failed}.items() if is_on),
+        *(flag for flag, is_on in switches.items() if is_on),
         *(f"{flag}={value}" for flag, value in valued.items() if value),
         *(f"--allow-blocked={claim_id}" for claim_id in allow_blocked or []),
         *(option_flag(n) if v is True else f"{option_flag(n)}={v}" for n, v in flags.items() if v),

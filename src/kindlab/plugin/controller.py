@@ -24,6 +24,7 @@ from kindlab.errors import KindlabError, UsageError
 from kindlab.host import progress, signals
 from kindlab.plugin.options import Choices
 from kindlab.plugin.output import Output
+from kindlab.report import files
 from kindlab.report.model import Report, Result
 from kindlab.supply.cache import Cache
 from kindlab.supply.supplier import Supplier
@@ -155,8 +156,8 @@ class Controller:
         report, path = self._report(preparation), None
         try:
             if self._choices.report_copy:
-                report.write(self._choices.report_copy)
-            path = report.write(self._choices.report or self._cache.root / DEFAULT_REPORT)
+                files.write([report], self._choices.report_copy)
+            path = files.write([report], self._choices.report or self._cache.root / DEFAULT_REPORT)
         except OSError as error:
             self._troubles.append(f"Cannot write the report: {error}")
         try:
@@ -175,6 +176,10 @@ class Controller:
             interrupted=self._interrupts.received is not None,
             claims=[self._results[claim_id] for claim_id in ids if claim_id in self._results],
             not_run=[claim_id for claim_id in ids if claim_id not in self._results],
+            cell=self._choices.cell,
+            canary=self._choices.canary,
+            strict=self._choices.strict,
+            allow_blocked=sorted(self._choices.allow_blocked),
         )
 
     def _exit_status(self, of_pytest: int) -> int:

@@ -26,6 +26,8 @@ class Choices:
     strict: bool
     allow_blocked: frozenset[str]
     own_output: bool
+    cell: str | None
+    canary: bool
 
     def forbids_blocking(self, claim_id: str) -> bool:
         allowed = {claim_id, claim_id.partition("/")[0]} & self.allow_blocked
@@ -45,7 +47,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
             group.addoption(flag, dest=dest, metavar=option.metavar, help=option.help)
         else:
             group.addoption(flag, dest=dest, action="store_true", help=option.help)
-    group.addoption("--report", metavar="DIR", help="Write report.json into this folder.")
+    group.addoption("--report", metavar="DIR", help="Write the reports into this folder.")
+    group.addoption("--cell", metavar="NAME", help="Name this run in a merged report.")
+    group.addoption("--canary", action="store_true", help="Only warn in a merged report.")
     group.addoption("--controls", action="store_true", help="Run each claim's control instead.")
     group.addoption(
         "--allow-blocked",
@@ -93,4 +97,6 @@ def _read(config: pytest.Config) -> Choices:
         strict=bool(config.getoption("strict", False)),
         allow_blocked=frozenset(config.getoption("allow_blocked")),
         own_output=config.getoption("kindlab_output"),
+        cell=" ".join((config.getoption("cell") or "").split()) or None,
+        canary=config.getoption("canary"),
     )

@@ -1,15 +1,15 @@
 """The report of a run. Its fields are those of report.json, which docs/report.md describes."""
 
-import json
-import os
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from kindlab.claims.verdict import Verdict
 
 FORMAT = 1
 FILE_NAME = "report.json"
+VERSION_LABELS = {"kubernetes": "Kubernetes", "helm": "Helm", "traefik_chart": "Traefik chart"}
+WORST_FIRST = (Verdict.BROKEN, Verdict.ERROR, Verdict.BLOCKED, Verdict.ERRATUM, Verdict.CONFIRMED)
 
 
 @dataclass
@@ -33,22 +33,71 @@ class Result:
     diagnostics: dict[str, list[str]] = field(default_factory=dict)
     rerun: str = ""
 
+    @property
+    def lab(self) -> str:
+        return self.id.partition("/")[0]
+
+
+@dataclass
+class Shard:
+    index: int  # from 1
+    count: int
+    # What the parts of one run have in common, whichever tools each of them came to use.
+    label: str = ""
+    selection: list[str] = field(default_factory=list)
+
 
 @dataclass
 class Report:
+    """One cell: a run on one set of versions, or a shard of one."""
+
     environment: dict[str, Any]
-    started: str
-    seconds: float
-    controls: bool
-    interrupted: bool
-    claims: list[Result]
-    not_run: list[str]
+    started: str = ""
+    seconds: float = 0
+    controls: bool = False
+    interrupted: bool = False
+    claims: list[Result] = field(default_factory=list)
+    not_run: list[str] = field(default_factory=list)
+    cell: str | None = None
+    canary: bool = False
+    shard: Shard | None = None
+    strict: bool = False
+    allow_blocked: list[str] = field(default_factory=list)
+
+    @property
+    def label(self) -> str:
+        return self.cell or (self.shard and self.shard.label) or label_of(self.environment)
 
     def having(self, *verdicts: Verdict) -> list[Result]:
         return [result for result in self.claims if result.verdict in verdicts]
 
-    def write(self, folder: Path) -> Path:
-        folder.mkdir(parents=True, exist_ok=True)
-        draft = folder / f".{FILE_NAME}.{os.getpid()}"
-        draft.write_text(json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n")
-        return draft.replace(folder / FILE_NAME)
+    def fails_on(self, result: Result) -> bool:
+        """Whether this result would fail the run, a canary's too."""
+        if result.verdict == Verdict.BLOCKED:
+            return self.strict and not {result.id, result.lab}.intersection(self.allow_blocked)
+        return result.verdict in {Verdict.BROKEN, Verdict.ERROR}
+
+    @property
+    def exit_status(self) -> int:
+        if self.having(Verdict.BROKEN):
+            return 1
+        return 3 if self.not_run or any(map(self.fails_on, self.claims)) else 0
+
+
+def label_of(versions: Mapping[str, Any]) -> str:
+    """Leaves out the patch versions, so that a cell keeps its name when a pin moves."""
+    names = [
+        f"{VERSION_LABELS[tool]} {'.'.join(str(versions[tool]).split('.')[:digits])}"
+        for tool, digits in {"kubernetes": 2, "helm": 1}.items()
+        if versions.get(tool)
+    ]
+    return ", ".join(names) or "unknown versions"
+
+
+def worst(results: Iterable[Result]) -> Result:
+    return min(results, key=lambda result: WORST_FIRST.index(Verdict(result.verdict)))
+
+
+def counted(cells: Sequence[Report]) -> list[Report]:
+    """The cells whose verdicts count. A canary only warns, unless it is a run's own report."""
+    return list(cells) if len(cells) == 1 else [cell for cell in cells if not cell.canary]

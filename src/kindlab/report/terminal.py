@@ -12,7 +12,7 @@ from rich.text import Text
 
 from kindlab.claims.verdict import Verdict
 from kindlab.report.failure import printable, sections
-from kindlab.report.model import Report, Result
+from kindlab.report.model import VERSION_LABELS, Report, Result
 
 STYLES = {
     "confirmed": "green",
@@ -21,7 +21,6 @@ STYLES = {
     "blocked": "yellow",
     "error": "bold magenta",
 }
-_VERSION_LABELS = {"kubernetes": "Kubernetes", "helm": "Helm", "traefik_chart": "Traefik chart"}
 
 
 def claim_line(result: Result) -> Text:
@@ -63,7 +62,7 @@ def show_summary(console: Console, report: Report) -> None:
 
 
 def show_environment(console: Console, environment: Mapping[str, Any]) -> None:
-    facts = [f"{v} {environment[k]}" for k, v in _VERSION_LABELS.items() if environment.get(k)]
+    facts = [f"{v} {environment[k]}" for k, v in VERSION_LABELS.items() if environment.get(k)]
     facts += [environment["engine"]] if environment.get("engine") else []
     facts += [f"{key}: {environment[key]}" for key in ("sources", "pace") if environment.get(key)]
     console.print(Text(printable(", ".join(facts))))

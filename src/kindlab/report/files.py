@@ -1,0 +1,65 @@
+"""A report's folder: reading it, and writing it in every format."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from kindlab.errors import UsageError
+from kindlab.report import document
+from kindlab.report.model import FILE_NAME, FORMAT, Report
+
+_GIVE_A_REPORT = f"Give the folder that `kindlab run --report` wrote, or its {FILE_NAME}."
+
+
+def located(path: Path) -> Path:
+    return path / FILE_NAME if path.is_dir() else path
+
+
+def read(path: Path) -> list[Report]:
+    """The cells of a report, single or merged, given as its folder or its report.json."""
+    path = located(path)
+    content = _parsed(path)
+    if not isinstance(content, dict) or type(content.get("format")) is not int:
+        raise UsageError(f"{path} is JSON, but not a kindlab report.", _GIVE_A_REPORT)
+    if content["format"] != FORMAT:
+        raise UsageError(
+            f"{path} has format {content['format']}, and this kindlab reads format {FORMAT}.",
+            "Upgrade kindlab." if content["format"] > FORMAT else _GIVE_A_REPORT,
+        )
+    try:
+        return document.cells_in(content)
+    except document.Malformed as problem:
+        raise UsageError(f"{path} is not a sound report: {problem}.", _GIVE_A_REPORT) from None
+
+
+def write(cells: Sequence[Report], folder: Path) -> Path:
+    """Returns the path of report.json."""
+    folder.mkdir(parents=True, exist_ok=True)
+    return replace(folder / FILE_NAME, json.dumps(document.of(cells), indent=1) + "\n")
+
+
+def replace(path: Path, text: str) -> Path:
+    """A reader finds the old file or the new one, never a part."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="replace")
+        return draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _parsed(path: Path) -> object:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.", _GIVE_A_REPORT) from None
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError) as problem:
+        if data.lstrip()[:1] in {b"{", b""}:
+            raise UsageError(
+                f"{path} is cut off or damaged ({problem if data else 'it is empty'}).",
+                "Copy it again, or repeat the run that wrote it.",
+            ) from None
+        raise UsageError(f"{path} is not JSON, so not a kindlab report.", _GIVE_A_REPORT) from None
