@@ -34,17 +34,18 @@ def make(api: Api, task_id: str, build: Callable[[], Mapping[str, str] | None]) 
             f"The namespace {api.namespace} exists, and `kindlab start` did not make it.",
             "Choose another with --namespace.",
         )
-    else:
+    elif _record(api) or existing.status.phase != "Active":
         raise UsageError(
             f"The namespace {api.namespace} holds what is left of an earlier scene.",
             f"Run `kindlab finish {task_id}` first.",
         )
     Wait(api).exists("serviceaccounts", "default")
+    theirs = dict(_contents(api)) if existing else {}
     noted: Mapping[str, str] | None = None
     try:
         noted = build() or {}
     finally:  # a half-made scene is recorded too, for `finish`, but has no facts to check by
-        made = {name: _release_of(item) for name, item in _contents(api)}
+        made = {name: _release_of(item) for name, item in _contents(api) if name not in theirs}
         record = {"format": 1, "facts": noted, "made": made}
         api.create(
             "configmaps", {"metadata": {"name": RECORD}, "data": {"json": json.dumps(record)}}
