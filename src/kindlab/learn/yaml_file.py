@@ -80,14 +80,19 @@ def read(path: Path) -> YamlFile:
 def parse(text: str, path: Path) -> list[Any]:
     try:
         _screen(text, path)
-        values = [_value(node, path) for node in yaml.compose_all(text, _Loader)]
+        return values(text, path)
     except yaml.MarkedYAMLError as error:
         raise _explained(error, text, path) from None
     except yaml.YAMLError:
         stray = re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", text)
         line = text.count("\n", 0, stray.start()) + 1 if stray else None
         raise _unreadable(path, line, "it holds a control character", "Save it as UTF-8.") from None
-    return [value for value in values if value is not None]
+
+
+def values(text: str, path: Path) -> list[Any]:
+    """Without the screening, for text that Helm has already accepted."""
+    found = [_value(node, path) for node in yaml.compose_all(text, _Loader)]
+    return [value for value in found if value is not None]
 
 
 def _screen(text: str, path: Path) -> None:
