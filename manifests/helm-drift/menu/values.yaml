@@ -1,0 +1,2 @@
+# When this is set, the chart also renders the ConfigMap menu.
+dish: ""
