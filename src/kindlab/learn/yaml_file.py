@@ -6,7 +6,10 @@ a number, and `1:30` and dates are text. Both then go through JSON, so every key
 
 import codecs
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -23,22 +26,20 @@ _ENCODINGS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-_FALSE_SPACES = re.compile("[\u00a0\u2007\u200b\u202f\u3000]")
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_FALSE_SPACE = "[\u00a0\u2007\u200b\u202f\u3000]"
+# Between two words it is only text. Anywhere else it stands for a space that YAML needs.
+_MISLEADING_SPACE = re.compile(rf"(^|[-:, ]){_FALSE_SPACE}|{_FALSE_SPACE}($|[-:# ])")
 _BOOLEANS = {
     spelling: value
     for words, value in ((("y", "yes", "true", "on"), True), (("n", "no", "false", "off"), False))
     for word in words
     for spelling in (word, word.capitalize(), word.upper())
 }
-_FLOAT = re.compile(r"[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?")
-_INTEGER = re.compile(r"[-+]?(0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+|0|[1-9]\d*)")
-_PLAIN = "plain"
-
-
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    def resolve(self, kind: type, value: str, implicit: tuple[bool, bool]) -> str:
-        is_plain = kind is yaml.ScalarNode and implicit[0]
-        return _PLAIN if is_plain else str(super().resolve(kind, value, implicit))
+_FLOAT = re.compile(r"[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?", re.A)
+_INTEGER = re.compile(r"[-+]?(0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+|0|[1-9]\d{,19})", re.A)
+_TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
+_Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class Mapping(Fields):
@@ -79,107 +80,142 @@ def read(path: Path) -> YamlFile:
 
 def parse(text: str, path: Path) -> list[Any]:
     try:
-        _screen(text, path)
-        return values(text, path)
+        return _Builder(text, path, screens=True).documents()
     except yaml.MarkedYAMLError as error:
         raise _explained(error, text, path) from None
     except yaml.YAMLError:
         stray = re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", text)
-        line = text.count("\n", 0, stray.start()) + 1 if stray else None
+        line = len(_LINE_BREAK.split(text[: stray.start()])) if stray else None
         raise _unreadable(path, line, "it holds a control character", "Save it as UTF-8.") from None
 
 
 def values(text: str, path: Path) -> list[Any]:
     """Without the screening, for text that Helm has already accepted."""
-    found = [_value(node, path) for node in yaml.compose_all(text, _Loader)]
-    return [value for value in found if value is not None]
+    return _Builder(text, path, screens=False).documents()
 
 
-def _screen(text: str, path: Path) -> None:
-    """Counts what the aliases would expand to, before anything is built."""
-    sizes: dict[str, int] = {}
-    open_nodes: list[tuple[str | None, int]] = []
-    total = 0
-    for event in yaml.parse(text, _Loader):
-        line = event.start_mark.line + 1 if event.start_mark else None
+@dataclass(frozen=True)
+class _Node:
+    value: Any
+    size: int = 1  # with its aliases expanded
+    height: int = 1
+    spelling: str | None = None
+    is_merge_key: bool = False
+
+
+class _Builder:
+    """Builds from events, since PyYAML's composer refuses a reused anchor and counts nothing."""
+
+    def __init__(self, text: str, path: Path, screens: bool) -> None:
+        self._text, self._path, self._screens = text, path, screens
+        self._events: Iterator[Any] = yaml.parse(text, _Parser)
+        self._anchors: dict[str, _Node] = {}
+        self._total = 0
+
+    def documents(self) -> list[Any]:
+        roots = (self._node(e, 0) for e in self._events if isinstance(e, yaml.NodeEvent))
+        return [root.value for root in roots if root.value is not None]
+
+    def _node(self, event: Any, depth: int) -> _Node:
+        line, before = event.start_mark.line + 1, self._total
         if isinstance(event, yaml.AliasEvent):
-            is_circular = any(anchor == event.anchor for anchor, _ in open_nodes)
-            total += _NODE_LIMIT if is_circular else sizes.get(event.anchor or "", 1)
-        elif isinstance(event, yaml.CollectionStartEvent):
-            open_nodes.append((event.anchor, total))
-            total += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = open_nodes.pop()
-            sizes[anchor or ""] = total - before
-        elif isinstance(event, yaml.ScalarEvent):
-            total += 1
-            if not event.style and (space := _FALSE_SPACES.search(text, *_span(event))):
-                raise _false_space(path, text.count("\n", 0, space.start()) + 1)
-        if total > _NODE_LIMIT or len(open_nodes) > _DEPTH_LIMIT:
+            if not (node := self._anchors.get(event.anchor or "")):
+                cause = f"no anchor comes before the alias *{event.anchor}"
+                raise _unreadable(self._path, line, cause, "Define it, or put the text in quotes.")
+            self._count(node.size, depth + node.height, line)
+            return node
+        if isinstance(event, yaml.ScalarEvent):
+            node = self._scalar(event, line)
+            self._count(node.size, depth, line)
+        else:
+            self._count(1, depth, line)
+            if event.anchor:  # an alias to it from within has no end
+                self._anchors[event.anchor] = _Node(None, _NODE_LIMIT)
+            inner = takewhile(lambda e: not isinstance(e, yaml.CollectionEndEvent), self._events)
+            items = [(e.start_mark.line + 1, self._node(e, depth + 1)) for e in inner]
+            is_list = isinstance(event, yaml.SequenceStartEvent)
+            value = [item.value for _, item in items] if is_list else self._mapping(items)
+            height = 1 + max((item.height for _, item in items), default=0)
+            node = _Node(value, self._total - before, height)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _count(self, size: int, depth: int, line: int) -> None:
+        self._total += size
+        if self._screens and (self._total > _NODE_LIMIT or depth > _DEPTH_LIMIT):
             cause = "its aliases or its nesting expand beyond reason"
-            raise _unreadable(path, line, cause, "Write the values out plainly.")
+            raise _unreadable(self._path, line, cause, "Write the values out plainly.")
+
+    def _scalar(self, event: Any, line: int) -> _Node:
+        text, is_plain = event.value, not event.style and not event.tag
+        if self._screens and is_plain and _MISLEADING_SPACE.search(text):
+            lines = _LINE_BREAK.split(self._text)
+            raise _false_space(self._path, _line_with_false_space(lines, line) or line)
+        value = _typed(text) if is_plain or event.tag in _TYPED_TAGS else text
+        return _Node(value, 1 + len(text) // 64, 1, text, is_plain and text == "<<")
+
+    def _mapping(self, items: list[tuple[int, _Node]]) -> Mapping:
+        """Of two equal keys the last counts, even if a merge brings it."""
+        entries: dict[str, tuple[Any, int, str | None]] = {}
+        for (line, key), (_, node) in zip(items[::2], items[1::2], strict=True):
+            if key.spelling is None:
+                raise _unreadable(self._path, line, "a key is not text", "Put {{...}} in quotes.")
+            if not key.is_merge_key:
+                entries[_as_key(key.value)] = node.value, line, node.spelling
+                continue
+            for other in reversed(node.value) if isinstance(node.value, list) else [node.value]:
+                if not isinstance(other, Mapping):
+                    cause = "<< must merge a mapping"
+                    raise _unreadable(self._path, line, cause, "Check the alias.")
+                entries |= {
+                    k: (v, other.lines[k], other.spellings.get(k)) for k, v in other.items()
+                }
+        mapping = Mapping({key: value for key, (value, _, _) in entries.items()})
+        mapping.lines = {key: line for key, (_, line, _) in entries.items()}
+        mapping.spellings = {key: text for key, (_, _, text) in entries.items() if text is not None}
+        return mapping
 
 
-def _span(event: Any) -> tuple[int, int]:
-    return event.start_mark.index, event.end_mark.index
+def _as_key(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:g}"
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _value(node: yaml.Node, path: Path) -> Any:
-    if isinstance(node, yaml.SequenceNode):
-        return [_value(item, path) for item in node.value]
-    if isinstance(node, yaml.MappingNode):
-        return _mapping(node, path)
-    is_text = node.tag != _PLAIN and not node.tag.endswith(("int", "float", "bool", "null"))
-    return node.value if is_text else _scalar(node.value)
-
-
-def _mapping(node: yaml.MappingNode, path: Path) -> Mapping:
-    mapping = Mapping()
-    mapping.lines, mapping.spellings = {}, {}
-    for key_node, value_node in node.value:
-        line, value = key_node.start_mark.line + 1, _value(value_node, path)
-        if not isinstance(key_node, yaml.ScalarNode):
-            raise _unreadable(path, line, "a key is not text", "Put {{...}} in quotes.")
-        if (key_node.tag, key_node.value) == (_PLAIN, "<<"):
-            for merged in reversed(value) if isinstance(value, list) else [value]:
-                if not isinstance(merged, Mapping):
-                    raise _unreadable(path, line, "<< must merge a mapping", "Check the alias.")
-                mapping |= merged
-                mapping.lines |= merged.lines
-                mapping.spellings |= merged.spellings
-            continue
-        key = _value(key_node, path)
-        key = str(key).lower() if isinstance(key, bool) else str(key)
-        mapping[key], mapping.lines[key] = value, line  # of two equal keys, the last counts
-        if isinstance(value_node, yaml.ScalarNode):
-            mapping.spellings[key] = value_node.value
-    return mapping
-
-
-def _scalar(text: str) -> Any:
+def _typed(text: str) -> Any:
     if text in {"", "~", "null", "Null", "NULL"}:
         return None
     if text in _BOOLEANS:
         return _BOOLEANS[text]
-    digits = text if text.startswith("_") else text.replace("_", "")
-    if _INTEGER.fullmatch(digits) and len(digits) < 21:
-        return int(digits, 8 if re.fullmatch(r"[-+]?0\d+", digits) else 0)
-    return float(digits) if _FLOAT.fullmatch(digits) else text
+    digits = text if text.startswith(("_", "._")) else text.replace("_", "")
+    if _INTEGER.fullmatch(digits):
+        integer = int(digits, 8 if re.fullmatch(r"[-+]?0\d+", digits) else 0)
+        if -(2**63) <= integer < 2**64:
+            return integer
+    return float(digits) if _FLOAT.fullmatch(digits) and isfinite(float(digits)) else text
 
 
 def _explained(error: yaml.MarkedYAMLError, text: str, path: Path) -> Unsolved:
     """Invisible characters cause errors that the parser can only describe by their effect."""
     number = error.problem_mark.line + 1 if error.problem_mark else 1
-    lines = text.split("\n")
-    for index, line in enumerate(lines[:number], start=1):
-        if _FALSE_SPACES.search(re.sub(r"""(^|\s)#.*|"[^"]*"|'[^']*'""", "", line, flags=re.A)):
-            return _false_space(path, index)
+    lines = _LINE_BREAK.split(text)
+    if culprit := _line_with_false_space(lines[:number], 1):
+        return _false_space(path, culprit)
     if re.match(r" *\t", "".join(lines[number - 1 : number])):
         return _unreadable(path, number, "it is indented with a tab", "Indent with spaces.")
     began = error.context_mark.line + 1 if error.context_mark else number
     context = f", {error.context} from line {began}" if error.context and began != number else ""
     fix = "Check the indentation, the colons and the quotes there."
     return _unreadable(path, min(number, len(lines)), f"{error.problem}{context}", fix)
+
+
+def _line_with_false_space(lines: list[str], first: int) -> int | None:
+    for number, line in enumerate(lines[first - 1 :], start=first):
+        bare = re.sub(r"""(^|\s)#.*|"[^"]*"|'[^']*'""", "", line, flags=re.A)
+        if _MISLEADING_SPACE.search(bare):
+            return number
+    return None
 
 
 def _false_space(path: Path, line: int) -> Unsolved:
