@@ -96,3 +96,10 @@ def test_secret_is_compared_through_string_data_and_never_shown():
     (found,) = differences(declared, live)
 
     assert (found.path, found.declared, found.live) == ("data.other", "(hidden)", "(hidden)")
+
+
+def test_long_values_are_shown_where_they_part():
+    flags = [f"--flag-{number}" for number in range(50)]
+    (found,) = compare({"args": flags}, {"args": [*flags, "--insecure"]})
+    assert "--insecure" in str(found)
+    assert "--flag-0" not in str(found)

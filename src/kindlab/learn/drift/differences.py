@@ -5,6 +5,7 @@ notes. So declared fields are always compared, and any other only if kubectl wro
 """
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -15,6 +16,7 @@ from kindlab.learn.drift import spelling
 from kindlab.learn.drift.owners import Manager, Owners
 
 HIDDEN = "(hidden)"
+_WIDTH = 100
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _BOOKKEEPING = {
     _LAST_APPLIED,
@@ -42,7 +44,8 @@ class Difference:
 
     def __str__(self) -> str:
         by = f" (by {', '.join(self.by)})" if self.by else ""
-        return f"{self.path}: declared {_short(self.declared)}, live {_short(self.live)}{by}"
+        declared, live = _excerpts(_spelled(self.declared), _spelled(self.live))
+        return f"{self.path}: declared {declared}, live {live}{by}"
 
 
 @dataclass(frozen=True)
@@ -178,8 +181,16 @@ def _last_applied(live: Mapping[str, Any]) -> Any:
     return None
 
 
-def _short(value: Any) -> str:
+def _spelled(value: Any) -> str:
     if value is None or value is HIDDEN:
         return value or "nothing"
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 120 else f"{text[:117]}..."
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def _excerpts(*texts: str) -> list[str]:
+    """Long values are shown from just before where they part."""
+    is_long = max(map(len, texts)) > _WIDTH
+    shared = len(os.path.commonprefix(texts))  # noqa: RUF071 (these are no paths)
+    start = max(shared - 20, 0) if is_long else 0
+    end = start + _WIDTH
+    return ["..." * (start > 0) + text[start:end] + "..." * (len(text) > end) for text in texts]
