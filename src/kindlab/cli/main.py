@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kindlab.cli import clusters, doctor, drift, learn, listing, new, prefetch, run
+from kindlab.cli import clusters, doctor, drift, follow, learn, listing, new, predict, prefetch, run
 from kindlab.cli.common import errors, say
 from kindlab.errors import KindlabError
 from kindlab.host import progress
@@ -31,6 +31,8 @@ app.command("tasks", rich_help_panel="Learners")(learn.list_tasks)
 for command in (learn.start, learn.check, learn.hint, learn.solve, learn.finish):
     app.command(rich_help_panel="Learners")(command)
 app.command(rich_help_panel="Learners")(drift.drift)
+app.command(rich_help_panel="Learners")(follow.follow)
+app.command(rich_help_panel="Learners")(predict.predict)
 app.command(rich_help_panel="Maintainers")(new.new)
 
 
