@@ -1,6 +1,7 @@
 """Questions with one right answer, which is compared as the learner spelled it."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -40,5 +41,5 @@ def grade(answers, questions):
 
 
 def _plain(answer):
-    words = re.sub(r"""[\s\[\](){}"'`,]+""", " ", answer.casefold())
+    words = re.sub(r"""[\s\[\](){}"'`,]+""", " ", unicodedata.normalize("NFKC", answer).casefold())
     return re.sub(r"^(an?|the) ", "", words.strip(" ."))

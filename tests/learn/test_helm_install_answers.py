@@ -24,7 +24,7 @@ ANSWERS = {
     "read-defaults": {
         "replicas": "one",
         "service-type": "loadbalancer",
-        "web-port": "8000",
+        "web-port": "\uff18\uff10\uff10\uff10",  # as a Japanese keyboard types 8000,
         "gateways": "None",
     },
     "set-traps": {

@@ -1,6 +1,7 @@
 """The task helm-install/install. Its tests take turns, since the GatewayClass's name is fixed."""
 
 import tarfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -52,7 +53,9 @@ def upgrade(flags):
     return f"helm upgrade -i traefik ./traefik --create-namespace -f image.yaml {flags}"
 
 
-def test_untouched_work_fails_and_the_solution_passes(installer):
+@pytest.mark.parametrize("helm", ["4", pytest.param("3", marks=pytest.mark.full)])
+def test_untouched_work_fails_and_the_solution_passes(installer, helm):
+    installer.coach.settings = replace(installer.coach.settings, helm=helm)
     assert "failed: Expected: the release traefik in the namespace" in installer.check()
 
     installer.solve()

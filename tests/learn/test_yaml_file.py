@@ -108,6 +108,7 @@ def test_a_non_breaking_space_within_text_is_only_text(read):
         (f"  b: 1{NBSP}# note", "non-breaking space"),
         (f"  -{NBSP}b", "non-breaking space"),
         (NBSP, "non-breaking space"),
+        ("```", "Markdown fence"),
         ("  b: c: d", "mapping values are not allowed"),
         ("  b: *nowhere", "*nowhere"),
         ("  b: {{ .Values.b }}", "a key is not text"),

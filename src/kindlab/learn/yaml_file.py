@@ -202,8 +202,11 @@ def _explained(error: yaml.MarkedYAMLError, text: str, path: Path) -> Unsolved:
     lines = _LINE_BREAK.split(text)
     if culprit := _line_with_false_space(lines[:number], 1):
         return _false_space(path, culprit)
-    if re.match(r" *\t", "".join(lines[number - 1 : number])):
+    line = "".join(lines[number - 1 : number])
+    if re.match(r" *\t", line):
         return _unreadable(path, number, "it is indented with a tab", "Indent with spaces.")
+    if line.startswith("```"):
+        return _unreadable(path, number, "it is a Markdown fence", "Delete each line of ```.")
     began = error.context_mark.line + 1 if error.context_mark else number
     context = f", {error.context} from line {began}" if error.context and began != number else ""
     fix = "Check the indentation, the colons and the quotes there."
