@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from kindlab.cli import clusters, doctor, drift, follow, learn, listing, new, predict, prefetch, run
+from kindlab.cli import (
+    clusters,
+    doctor,
+    drift,
+    follow,
+    learn,
+    listing,
+    new,
+    predict,
+    prefetch,
+    report,
+    run,
+)
 from kindlab.cli.common import errors, say
 from kindlab.errors import KindlabError
 from kindlab.host import progress
@@ -27,6 +39,7 @@ app.command()(prefetch.prefetch)
 app.command()(clusters.up)
 app.command()(clusters.down)
 app.command()(clusters.clean)
+app.add_typer(report.app, name="report", rich_help_panel="Maintainers")
 app.command("tasks", rich_help_panel="Learners")(learn.list_tasks)
 for command in (learn.start, learn.check, learn.hint, learn.solve, learn.finish):
     app.command(rich_help_panel="Learners")(command)

@@ -1,5 +1,6 @@
 """`kindlab run`: turns its arguments into pytest's, and runs pytest clear of any local set-up."""
 
+import math
 import os
 import secrets
 import sys
@@ -14,6 +15,7 @@ from kindlab.claims import catalogue
 from kindlab.cli.common import AsJson, Flags, Labs, with_settings
 from kindlab.cli.listing import Selection, labs_folder
 from kindlab.errors import UsageError
+from kindlab.report import shards
 from kindlab.report.model import FILE_NAME
 from kindlab.settings import OPTIONS, Settings, option_flag
 from kindlab.supply.cache import Cache, fingerprint
@@ -35,6 +37,9 @@ def run(
         str | None, typer.Option(metavar="NAME", help="Name this run in a merged report.")
     ] = None,
     canary: Annotated[bool, typer.Option("--canary", help="Only warn in a merged report.")] = False,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Run only the I-th of N parts.")
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on a blocked claim.")] = False,
     allow_blocked: Annotated[
         list[str] | None,
@@ -73,10 +78,13 @@ def run(
     chosen = [
         e for e in catalogue.select(entries, selection or []) if e.claim.control or not controls
     ]
-    workers = 1 if pdb else min(jobs or _default_jobs(chosen), len(chosen))
+    part = shards.parse(shard)
+    most = math.ceil(len(chosen) / part.count) if part else len(chosen)
+    workers = 1 if pdb else min(jobs or _default_jobs(chosen), most)
     switches = {"--strict": strict, "--controls": controls, "-x": exit_first, "--pdb": pdb}
     switches |= {"--lf": last_failed, "--canary": canary}
-    valued = {"--report": report, "--junitxml": junitxml, "--kindlab-labs": labs, "--cell": cell}
+    valued = {"--report": report, "--junitxml": junitxml, "--kindlab-labs": labs}
+    valued |= {"--cell": cell, "--shard": shard}
     arguments = [
         *(flag for flag, is_on in switches.items() if is_on),
         *(f"{flag}={value}" for flag, value in valued.items() if value),

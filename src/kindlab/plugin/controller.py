@@ -8,6 +8,7 @@ import signal
 import time
 from collections.abc import Generator
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -25,7 +26,8 @@ from kindlab.host import progress, signals
 from kindlab.plugin.options import Choices
 from kindlab.plugin.output import Output
 from kindlab.report import files
-from kindlab.report.model import Report, Result
+from kindlab.report.model import Report, Result, label_of
+from kindlab.report.redaction import redacted
 from kindlab.supply.cache import Cache
 from kindlab.supply.supplier import Supplier
 
@@ -40,6 +42,8 @@ _ENVIRONMENT_FAILED = 3
 class Controller:
     def __init__(self, config: pytest.Config, choices: Choices) -> None:
         self.selection: dict[str, Claim] = {}
+        self.unsharded: list[Claim] = []  # the selection, with what other shards take of it
+        self._cell = choices.cell
         self._choices = choices
         self._reporter: Any = None
         self._cache = Cache(choices.settings.cache)
@@ -77,13 +81,13 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self) -> None:
-        if not self.selection and (self.folder / SELECTION_FILE).exists():
-            self.selection = pickle.loads((self.folder / SELECTION_FILE).read_bytes())
+        if not self.unsharded and (left := self.folder / SELECTION_FILE).exists():
+            self.selection, self.unsharded = pickle.loads(left.read_bytes())
             self._prepare()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        if self.selection and not session.config.option.collectonly and not session.testsfailed:
+        if self.unsharded and not session.config.option.collectonly and not session.testsfailed:
             self._prepare()
         try:
             return (yield)
@@ -129,6 +133,7 @@ class Controller:
         self._resources.enter_context(progress.shown_on(self._output.display))
         with self._ending_on_error():
             self._check_report_folder()
+            self._cell = self._cell or self._name_from_settings()
             self._preparation = Preparation(self._supplier, self.folder, self._cluster)
             try:
                 self._preparation.prepare([claim.all_needs for claim in self.selection.values()])
@@ -141,6 +146,18 @@ class Controller:
                 api, note = Api(cluster.kubeconfig, self.folder), self.folder / DEATH_FILE
                 self._cluster.enter_context(health.watched(api, cluster.node, note.touch))
         self._output.start_spinning(len(self.selection))
+
+    def _name_from_settings(self) -> str:
+        """Not from what was used, which a failed download or a shard's share would change."""
+        settings, supplier = self._choices.settings, self._supplier
+        helm = supplier.helm.version if settings.helm_bin else settings.helm
+        has_cluster = any("api" in claim.all_needs for claim in self.unsharded)
+        return label_of(
+            {
+                "kubernetes": has_cluster and supplier.kubernetes,
+                "helm": (helm or supplier.pins.defaults.helm).removeprefix("v"),
+            }
+        )
 
     def _check_report_folder(self) -> None:
         if folder := self._choices.report:
@@ -164,10 +181,11 @@ class Controller:
             self._cluster.close()
         except KindlabError as error:
             self._troubles.append(f"{error}\n`kindlab clean` tries again.")
-        self._output.conclude(report, path, preparation.bench.cluster, self._troubles)
+        self._output.conclude(redacted(report), path, preparation.bench.cluster, self._troubles)
 
     def _report(self, preparation: Preparation) -> Report:
         ids = [claim.id for claim in self.selection.values()]
+        shard = self._choices.shard
         return Report(
             environment=preparation.environment | {"pace": self._choices.settings.pace},
             started=self._started[0].isoformat(timespec="seconds"),
@@ -176,7 +194,8 @@ class Controller:
             interrupted=self._interrupts.received is not None,
             claims=[self._results[claim_id] for claim_id in ids if claim_id in self._results],
             not_run=[claim_id for claim_id in ids if claim_id not in self._results],
-            cell=self._choices.cell,
+            cell=self._cell,
+            shard=shard and replace(shard, selection=[claim.id for claim in self.unsharded]),
             canary=self._choices.canary,
             strict=self._choices.strict,
             allow_blocked=sorted(self._choices.allow_blocked),
@@ -192,7 +211,8 @@ class Controller:
         forbidden = any(map(self._choices.forbids_blocking, blocked))
         if Verdict.ERROR in verdicts.values() or forbidden or self._troubles:
             return _ENVIRONMENT_FAILED
-        return of_pytest
+        is_empty_shard = self._choices.shard and of_pytest == pytest.ExitCode.NO_TESTS_COLLECTED
+        return pytest.ExitCode.OK if is_empty_shard else of_pytest
 
     def _stop_workers(self) -> None:
         # Ctrl-C reaches them by itself, but a signal sent to this process alone does not.

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from kindlab.errors import UsageError
+from kindlab.report import shards
+from kindlab.report.model import Shard, is_among
 from kindlab.settings import OPTIONS, Settings, option_flag
 
 # pytest-kind defines these two, and this default.
@@ -28,10 +30,10 @@ class Choices:
     own_output: bool
     cell: str | None
     canary: bool
+    shard: Shard | None
 
     def forbids_blocking(self, claim_id: str) -> bool:
-        allowed = {claim_id, claim_id.partition("/")[0]} & self.allow_blocked
-        return self.strict and not allowed
+        return self.strict and not is_among(claim_id, self.allow_blocked)
 
     def rerun_command(self, claim_id: str) -> str:
         return shlex.join(["kindlab", "run", claim_id, *self.flags])
@@ -50,6 +52,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--report", metavar="DIR", help="Write the reports into this folder.")
     group.addoption("--cell", metavar="NAME", help="Name this run in a merged report.")
     group.addoption("--canary", action="store_true", help="Only warn in a merged report.")
+    group.addoption("--shard", metavar="I/N", help="Run only the I-th of N parts.")
     group.addoption("--controls", action="store_true", help="Run each claim's control instead.")
     group.addoption(
         "--allow-blocked",
@@ -99,4 +102,5 @@ def _read(config: pytest.Config) -> Choices:
         own_output=config.getoption("kindlab_output"),
         cell=" ".join((config.getoption("cell") or "").split()) or None,
         canary=config.getoption("canary"),
+        shard=shards.parse(config.getoption("shard")),
     )

@@ -16,9 +16,11 @@ from kindlab.cluster.bench import Bench
 from kindlab.host.signals import Interrupts
 from kindlab.plugin.controller import BENCH_FILE, FOLDER_KEY, SELECTION_FILE, Controller
 from kindlab.plugin.options import choices
+from kindlab.report import shards
 
 _BENCH = pytest.StashKey[Bench]()
 _CONTROLLER = pytest.StashKey[Controller]()
+_UNSHARDED = pytest.StashKey[list[Claim]]()
 
 
 def claim_in(item: pytest.Item) -> Claim | None:
@@ -59,18 +61,32 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         item.extra_keyword_matches.add(claim.id)  # -k takes ids as well as function names
         if choices(config).controls and not claim.control:
             deselected.append(item)
-    if deselected:
-        config.hook.pytest_deselected(items=deselected)
-        items[:] = [item for item in items if item not in deselected]
+    _deselect(config, items, deselected)
+
+
+@pytest.hookimpl(specname="pytest_collection_modifyitems", trylast=True)  # after -k and -m
+def pytest_keep_the_shard(config: pytest.Config, items: list[pytest.Item]) -> None:
+    claims = {item: claim for item in items if (claim := claim_in(item))}
+    config.stash[_UNSHARDED] = list(claims.values())
+    if shard := choices(config).shard:
+        ours = shards.share(claims.values(), shard)
+        _deselect(config, items, [item for item in claims if claims[item].id not in ours])
 
 
 @pytest.hookimpl(tryfirst=True)  # before xdist tells the controller that collection is done
 def pytest_collection_finish(session: pytest.Session) -> None:
     selection = {item.nodeid: claim for item in session.items if (claim := claim_in(item))}
-    if _CONTROLLER in session.config.stash:
-        session.config.stash[_CONTROLLER].selection = selection
-    elif selection:
+    unsharded = session.config.stash.get(_UNSHARDED, [])
+    if controller := session.config.stash.get(_CONTROLLER, None):
+        controller.selection, controller.unsharded = selection, unsharded
+    elif unsharded:
         draft = run_folder(session.config) / f"worker-{os.getpid()}"
-        draft.write_bytes(pickle.dumps(selection))
+        draft.write_bytes(pickle.dumps((selection, unsharded)))
         draft.replace(draft.with_name(SELECTION_FILE))
         draft.touch()  # tells the controller whom to stop
+
+
+def _deselect(config: pytest.Config, items: list[pytest.Item], unwanted: list[pytest.Item]) -> None:
+    if unwanted:
+        config.hook.pytest_deselected(items=unwanted)
+        items[:] = [item for item in items if item not in unwanted]

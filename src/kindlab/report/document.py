@@ -1,5 +1,6 @@
 """report.json: from cells to its content, and back from content that may be anything."""
 
+import json
 import types
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -19,6 +20,10 @@ _hints = cache(get_type_hints)
 
 class Malformed(ValueError):
     """Says where in the document, and what should be there."""
+
+
+def render(cells: Sequence[Report]) -> str:
+    return json.dumps(of(cells), indent=1) + "\n"
 
 
 def of(cells: Sequence[Report]) -> dict[str, Any]:
@@ -54,7 +59,7 @@ def cells_in(document: dict[str, Any]) -> list[Report]:
 
 def _of_cell(cell: Report) -> dict[str, Any]:
     shard = cell.shard and asdict(cell.shard)
-    return {"label": cell.label, **vars(cell), "shard": shard, "claims": [*map(vars, cell.claims)]}
+    return {**vars(cell), "cell": cell.label, "shard": shard, "claims": [*map(vars, cell.claims)]}
 
 
 def _shared_environment(cells: Sequence[Report]) -> dict[str, Any]:

@@ -4,13 +4,15 @@ import re
 from typing import Any
 
 from kindlab.report.model import Result
+from kindlab.report.redaction import redacted
 
 _OUTPUT_LINES = 6
 _LINE_WIDTH = 200
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def sections(result: Result) -> list[tuple[str, str]]:
+    result = redacted(result)
     found = {
         "Claim": result.statement,
         "Control": result.control,
@@ -26,20 +28,37 @@ def sections(result: Result) -> list[tuple[str, str]]:
 
 
 def printable(text: str) -> str:
-    """A cluster's text must not drive the terminal."""
+    """A cluster's text must not drive the terminal, nor hold what XML or UTF-8 cannot."""
     return _CONTROL_CHARACTERS.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def with_input(command: str, stdin: str) -> str:
+    if not stdin:
+        return command
+    end = "EOF"
+    while end in stdin.splitlines():
+        end += "_"
+    return "\n".join([f"{command} <<'{end}'", stdin.rstrip("\n"), end])
+
+
+def headline(result: Result, length: int = 200) -> str:
+    """Why a claim is broken, blocked or an error, in one line."""
+    text = result.reason or result.verdict
+    if result.expected is not None:
+        text = f"{shortened(text, length // 2)}: expected {result.expected}, seen {result.seen}"
+    return shortened(text, length)
+
+
+def shortened(text: str, length: int) -> str:
+    line = printable(" ".join(text.split()))
+    return line if len(line) <= length else f"{line[: length - 3]}..."
 
 
 def _typed(step: dict[str, Any]) -> str:
     """One step, such that the whole transcript can be pasted into a shell."""
     if "note" in step:
         return "\n".join(f"# {line}" for line in step["note"].splitlines())
-    lines = [step["command"]]
-    if stdin := step["stdin"]:
-        end = "EOF"
-        while end in stdin.splitlines():
-            end += "_"
-        lines = [f"{step['command']} <<'{end}'", stdin.rstrip("\n"), end]
+    lines = [with_input(step["command"], step["stdin"])]
     # JSON is there for the experiment to read, and stays in the report.
     stdout = "" if step["command"].endswith("-o json") else step["stdout"]
     output = (stdout + step["stderr"]).strip().splitlines()

@@ -2,14 +2,20 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from kindlab.errors import UsageError
-from kindlab.report import document
+from kindlab.report import document, junit, summary
 from kindlab.report.model import FILE_NAME, FORMAT, Report
+from kindlab.report.redaction import redacted
 
 _GIVE_A_REPORT = f"Give the folder that `kindlab run --report` wrote, or its {FILE_NAME}."
+_FORMATS: dict[str, Callable[[Sequence[Report]], str]] = {
+    FILE_NAME: document.render,
+    "junit.xml": junit.render,
+    "report.md": summary.render,
+}
 
 
 def located(path: Path) -> Path:
@@ -28,15 +34,18 @@ def read(path: Path) -> list[Report]:
             "Upgrade kindlab." if content["format"] > FORMAT else _GIVE_A_REPORT,
         )
     try:
-        return document.cells_in(content)
-    except document.Malformed as problem:
+        return redacted(document.cells_in(content))
+    except (document.Malformed, RecursionError) as problem:
         raise UsageError(f"{path} is not a sound report: {problem}.", _GIVE_A_REPORT) from None
 
 
 def write(cells: Sequence[Report], folder: Path) -> Path:
     """Returns the path of report.json."""
+    safe = redacted(list(cells))
     folder.mkdir(parents=True, exist_ok=True)
-    return replace(folder / FILE_NAME, json.dumps(document.of(cells), indent=1) + "\n")
+    for name, render in _FORMATS.items():
+        replace(folder / name, render(safe))
+    return folder / FILE_NAME
 
 
 def replace(path: Path, text: str) -> Path:

@@ -42,9 +42,7 @@ class Result:
 class Shard:
     index: int  # from 1
     count: int
-    # What the parts of one run have in common, whichever tools each of them came to use.
-    label: str = ""
-    selection: list[str] = field(default_factory=list)
+    selection: list[str] = field(default_factory=list)  # the ids in all the parts together
 
 
 @dataclass
@@ -66,7 +64,7 @@ class Report:
 
     @property
     def label(self) -> str:
-        return self.cell or (self.shard and self.shard.label) or label_of(self.environment)
+        return self.cell or label_of(self.environment)
 
     def having(self, *verdicts: Verdict) -> list[Result]:
         return [result for result in self.claims if result.verdict in verdicts]
@@ -74,7 +72,7 @@ class Report:
     def fails_on(self, result: Result) -> bool:
         """Whether this result would fail the run, a canary's too."""
         if result.verdict == Verdict.BLOCKED:
-            return self.strict and not {result.id, result.lab}.intersection(self.allow_blocked)
+            return self.strict and not is_among(result.id, self.allow_blocked)
         return result.verdict in {Verdict.BROKEN, Verdict.ERROR}
 
     @property
@@ -82,6 +80,10 @@ class Report:
         if self.having(Verdict.BROKEN):
             return 1
         return 3 if self.not_run or any(map(self.fails_on, self.claims)) else 0
+
+
+def is_among(claim_id: str, labs_and_claims: Iterable[str]) -> bool:
+    return not {claim_id, claim_id.partition("/")[0]}.isdisjoint(labs_and_claims)
 
 
 def label_of(versions: Mapping[str, Any]) -> str:
@@ -101,3 +103,13 @@ def worst(results: Iterable[Result]) -> Result:
 def counted(cells: Sequence[Report]) -> list[Report]:
     """The cells whose verdicts count. A canary only warns, unless it is a run's own report."""
     return list(cells) if len(cells) == 1 else [cell for cell in cells if not cell.canary]
+
+
+def exit_status(cells: Sequence[Report]) -> int:
+    """As a run's: a broken claim outranks a failed environment."""
+    statuses = {cell.exit_status for cell in counted(cells)}
+    return 1 if 1 in statuses else max(statuses, default=0)
+
+
+def versions_in_words(environment: Mapping[str, Any]) -> list[str]:
+    return [f"{v} {environment[k]}" for k, v in VERSION_LABELS.items() if environment.get(k)]

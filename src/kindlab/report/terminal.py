@@ -12,7 +12,7 @@ from rich.text import Text
 
 from kindlab.claims.verdict import Verdict
 from kindlab.report.failure import printable, sections
-from kindlab.report.model import VERSION_LABELS, Report, Result
+from kindlab.report.model import Report, Result, versions_in_words
 
 STYLES = {
     "confirmed": "green",
@@ -56,14 +56,17 @@ def show_summary(console: Console, report: Report) -> None:
     if report.claims:
         console.print()
         console.print(_by_lab(report))
+    if shard := report.shard:
+        share = f"{len(report.claims) + len(report.not_run)} of {len(shard.selection)} claims"
+        console.print(Text(f"Shard {shard.index}/{shard.count}: {share}."))
     if report.not_run:
         stopped = "Interrupted" if report.interrupted else "Stopped early"
         console.print(Text(f"{stopped}: {len(report.not_run)} not run.", "yellow"))
 
 
 def show_environment(console: Console, environment: Mapping[str, Any]) -> None:
-    facts = [f"{v} {environment[k]}" for k, v in VERSION_LABELS.items() if environment.get(k)]
-    facts += [environment["engine"]] if environment.get("engine") else []
+    facts = versions_in_words(environment)
+    facts += [str(environment["engine"])] if environment.get("engine") else []
     facts += [f"{key}: {environment[key]}" for key in ("sources", "pace") if environment.get(key)]
     console.print(Text(printable(", ".join(facts))))
     if environment["substitutions"]:
