@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from kindlab.errors import UsageError
 from kindlab.report import files
 from kindlab.report.model import Report, Result, Shard
 from kindlab.report.page import render
@@ -311,3 +312,11 @@ def test_lines_that_cells_repeat_are_stored_once():
 def test_report_folder_holds_the_page(tmp_path):
     files.write(MATRIX, tmp_path)
     assert (tmp_path / "report.html").read_text(encoding="utf-8") == render(MATRIX)
+
+
+def test_timeline_that_cannot_be_drawn_is_refused_on_reading(tmp_path):
+    path = files.write([cell("4.2.0", SURGE)], tmp_path)
+    assert files.read(path)[0].claims == [SURGE]
+    path.write_text(path.read_text().replace('"max_pods": 5', '"max_pods": "five"'))
+    with pytest.raises(UsageError, match=r"bounds\.max_pods must be a number"):
+        files.read(path)

@@ -14,6 +14,9 @@ from kindlab.report.model import FORMAT, Report, Result, counted, worst
 _EVIDENCE: dict[str, Any] = {"transcript": [], "figures": [], "timelines": [], "diagnostics": {}}
 _SUBSTITUTION = {"what": str, "pinned": str, "used": str, "why": str}
 _COMMAND = {"command": str, "stdin": str, "status": int, "stdout": str, "stderr": str}
+_TIMELINE = {"title": str, "bounds": dict[str, int]}
+_STATE = {"seconds": float, "desired": int, "available": int}
+_REPLICA_SET = {"name": str, "image": str, "desired": int, "available": int}
 _KINDS = {str: "text", bool: "true or false", list: "a list", dict: "an object"}
 _hints = cache(get_type_hints)
 
@@ -90,8 +93,25 @@ def _cell(value: Any, where: str) -> Report:
             raise Malformed(f"{place}.verdict must be one of {', '.join(Verdict)}")
         for step in result.transcript:
             _require(step, {"note": str} if "note" in step else _COMMAND, f"{place}.transcript[]")
+        for figure in result.figures:
+            _require(figure, {"name": str}, f"{place}.figures[]")
+        for timeline in result.timelines:
+            _require_timeline(timeline, f"{place}.timelines[]")
     _refuse_repeats([result.id for result in cell.claims], "the claim")
     return cell
+
+
+def _require_timeline(timeline: dict[str, Any], where: str) -> None:
+    def listed(value: dict[str, Any], key: str, keys: dict[str, Any]) -> Any:
+        for item in _typed(list[dict[str, Any]], value.get(key), f"{where}.{key}"):
+            _require(item, keys, f"{where}.{key}[]")
+        return value[key]
+
+    _require(timeline, _TIMELINE, where)
+    _require(timeline["bounds"], {"max_pods": int, "min_available": int}, f"{where}.bounds")
+    listed(timeline, "pod_states", {"seconds": float, "pods": int})
+    for state in listed(timeline, "states", _STATE):
+        listed(state, "replica_sets", _REPLICA_SET)
 
 
 def _refuse_repeats(names: list[str], kind: str) -> None:

@@ -102,7 +102,7 @@ class Row:
             for found in entry.result.figures if entry.result else []:
                 name, lesson = found["name"], found.get("lesson")
                 figure = figures.setdefault((name, repr(lesson)), Figure(name, lesson, []))
-                figure.seen.append((entry.cell, found["seen"]))
+                figure.seen.append((entry.cell, found.get("seen")))
         return list(figures.values())
 
 
