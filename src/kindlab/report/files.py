@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from kindlab.errors import UsageError
-from kindlab.report import document, junit, summary
+from kindlab.report import document, junit, page, summary
 from kindlab.report.model import FILE_NAME, FORMAT, Report
 from kindlab.report.redaction import redacted
 
@@ -15,6 +15,7 @@ _FORMATS: dict[str, Callable[[Sequence[Report]], str]] = {
     FILE_NAME: document.render,
     "junit.xml": junit.render,
     "report.md": summary.render,
+    "report.html": page.render,
 }
 
 
