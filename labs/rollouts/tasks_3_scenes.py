@@ -75,7 +75,6 @@ def rescue(work):
 @rescue.scene
 def _(shop):
     facts = _running_vitrine(shop, REPLICAS)
-    shop.kubectl.patch("deployment vitrine", {"spec": {"progressDeadlineSeconds": 60}})
     for image, cause in ((NO_SUCH_IMAGE, "update nginx"), (MISTYPED_IMAGE, "fix the tag")):
         # One patch, so that the cause does not land on the revision before.
         template = {"spec": {"containers": [{"name": "nginx", "image": image}]}}

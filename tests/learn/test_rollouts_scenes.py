@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from support.background import eventually
 
@@ -7,6 +9,12 @@ pytestmark = pytest.mark.cluster
 WAIT = "kubectl rollout status deployment/vitrine --timeout=3m"
 SET_IMAGE = "kubectl set image deployment/vitrine nginx=nginx:1.30-alpine"
 SET_ENV = "kubectl set env deployment/vitrine MESSAGE=bonjour"
+
+
+def running(words, last):
+    nginx = {"name": "nginx", "image": "nginx:1.30-alpine", "command": [*words.split(), last]}
+    patch = {"spec": {"template": {"spec": {"containers": [nginx]}}}}
+    return f"kubectl patch deployment vitrine -p '{json.dumps(patch)}'"
 
 
 @pytest.fixture
@@ -46,9 +54,7 @@ def test_rescue_names_mistakes_and_accepts_a_fix_forward(started):
 @pytest.mark.full
 def test_rescue_makes_an_altered_command_last_and_refuses_a_new_deployment(started):
     ann = started("rescue")
-    altered = '{"name":"nginx","image":"nginx:1.30-alpine","command":["nginx","-g","daemon off;"]}'
-    patch = f'{{"spec":{{"template":{{"spec":{{"containers":[{altered}]}}}}}}}}'
-    ann.types(f"kubectl patch deployment vitrine -p '{patch}'; {WAIT}")
+    ann.types(f"{running('nginx -p / -e stderr -g', 'daemon off;')}; {WAIT}")
     assert "replaces nginx's own command" in ann.check()
     eventually(lambda: ann.check().startswith("passed"), "the pods have lasted")
 
@@ -62,12 +68,9 @@ def test_rescue_makes_an_altered_command_last_and_refuses_a_new_deployment(start
 
 
 @pytest.mark.full
-def test_rescue_never_passes_while_pods_crash(started):
+def test_rescue_never_passes_with_pods_that_are_ready_until_they_crash(started):
     ann = started("rescue")
-    # Left to itself, nginx goes into the background, which ends its container.
-    crashing = '{"name":"nginx","image":"nginx:1.30-alpine","command":["nginx"]}'
-    patch = f'{{"spec":{{"template":{{"spec":{{"containers":[{crashing}]}}}}}}}}'
-    ann.types(f"kubectl patch deployment vitrine -p '{patch}'")
+    ann.types(running("sh -c", "sleep 8; exit 1"))
     seen = []
     eventually(lambda: seen.append(ann.check()) or "CrashLoopBackOff" in seen[-1], "pods crash")
     assert all(outcome.startswith("failed") for outcome in seen)
