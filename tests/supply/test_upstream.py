@@ -43,6 +43,15 @@ def test_tool_with_no_pinned_digest_is_checked_against_the_published_one(publish
     assert fetch(publishers, name).path.read_bytes() == name.encode()
 
 
+def test_checksum_file_of_a_whole_release_is_searched_by_name(publishers, server):
+    publishers.pins["tools"]["actionlint"]["sha256"] = {}
+    path = checksum_path("actionlint")
+    name = f"actionlint_{TOOLS['actionlint'].version}_{PLATFORM.replace('-', '_')}.tar.gz"
+    server.serve(path, f"{'0' * 64}  other.zip\n{server.routes[path].decode()}  {name}\n".encode())
+
+    assert fetch(publishers, "actionlint").path.read_bytes() == b"actionlint"
+
+
 def test_page_in_place_of_a_checksum_is_refused(publishers, server):
     publishers.pins["tools"]["kind"]["sha256"] = {}
     server.serve(checksum_path("kind"), b"<html>Blocked</html>")

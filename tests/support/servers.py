@@ -13,6 +13,7 @@ class Request:
     path: str
     query: str
     headers: Message
+    body: bytes = b""
 
 
 @dataclass
@@ -68,7 +69,8 @@ class Server:
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         path, _, query = self.path.partition("?")
-        reply = self.server.answer(Request(self.command, path, query, self.headers))
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        reply = self.server.answer(Request(self.command, path, query, self.headers, body))
         self.send_response(reply.status)
         for name, value in {"Content-Length": len(reply.body), **reply.headers}.items():
             self.send_header(name, str(value))
@@ -76,7 +78,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(reply.body)
 
-    do_HEAD = do_CONNECT = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET  # noqa: N815
+    do_HEAD = do_CONNECT = do_POST = do_PATCH = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET  # noqa: N815
 
     def log_message(self, *_):
         pass

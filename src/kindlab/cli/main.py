@@ -14,6 +14,7 @@ from kindlab.cli import (
     learn,
     listing,
     new,
+    nightly,
     predict,
     prefetch,
     report,
@@ -47,6 +48,7 @@ app.command(rich_help_panel="Learners")(drift.drift)
 app.command(rich_help_panel="Learners")(follow.follow)
 app.command(rich_help_panel="Learners")(predict.predict)
 app.command(rich_help_panel="Maintainers")(new.new)
+app.add_typer(nightly.app, name="nightly", rich_help_panel="Maintainers")
 
 
 def _show_version(asked: bool) -> None:

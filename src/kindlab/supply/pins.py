@@ -100,10 +100,10 @@ class DebianPin:
 class Pins:
     def __init__(self, overrides: Path | None = None) -> None:
         self._file = overrides or MANIFESTS / "pins.toml"
-        self._table = _read(MANIFESTS / "pins.toml")
+        self._table = read(MANIFESTS / "pins.toml")
         self.substitutions: list[Substitution] = []
         if overrides:
-            changes = _read(overrides)
+            changes = read(overrides)
             for section in changes.keys() - self._table.keys():
                 raise self._wrong(f"unknown section [{section}]", suggest(section, self._table))
             self.substitutions = list(_override(self._table, changes))
@@ -171,7 +171,7 @@ class Pins:
         return UsageError(f"{self._file}: {problem}.", fix or "docs/sources.md gives the format.")
 
 
-def _read(path: Path) -> Table:
+def read(path: Path) -> Table:
     try:
         raw = path.read_bytes()
         utf_16 = raw.startswith((b"\xff\xfe", b"\xfe\xff"))  # PowerShell's redirection

@@ -68,7 +68,10 @@ class Upstream:
 
     def _published_checksum(self, pin: ToolPin) -> str:
         url = _filled(pin.checksum_url, pin)
-        if not (checksum := re.match(r"\s*([0-9a-f]{64})\b", self._downloads.text(url))):
+        text, name = self._downloads.text(url), _filled(pin.url, pin).rpartition("/")[2]
+        # One file may list the checksums of a whole release.
+        line = next((line for line in text.splitlines() if line.endswith(f" {name}")), text)
+        if not (checksum := re.match(r"\s*([0-9a-f]{64})\b", line)):
             raise EnvironmentFailure(f"{shown(url)} holds no SHA-256.", "Check any proxy.")
         return checksum[1]
 

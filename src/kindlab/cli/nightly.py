@@ -1,0 +1,148 @@
+"""`kindlab nightly ...`: one command for each step of the nightly workflow."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kindlab.claims import catalogue
+from kindlab.cli.common import AsJson, Flags, Labs, print_json, say, with_settings
+from kindlab.cli.listing import labs_folder
+from kindlab.errors import KindlabError, UsageError
+from kindlab.host import process
+from kindlab.nightly import cells, conclusion, github, issue, newest, previous
+from kindlab.nightly.cells import Cell, Night, Outcome
+from kindlab.settings import Settings, option_flag
+from kindlab.supply.pins import Pins
+from kindlab.supply.supplier import Supplier
+
+app = typer.Typer(no_args_is_help=True, help="The steps of the nightly workflow.")
+
+Folder = Annotated[Path, typer.Option("--dir", metavar="DIR", help="Where the night is kept.")]
+_FOLDER = Path("nightly")
+_SET_BY_THE_CELL = "--helm --helm-bin --kubernetes --report --cell --canary --shard --controls"
+_SUMMARY_LIMIT = 1 << 20
+
+
+@app.command("cells")
+@with_settings("pins")
+def list_cells(flags: Flags, as_json: AsJson = False) -> None:
+    """List the cells. In a workflow, also set the step's output `cells`."""
+    found = cells.of(Pins(Settings.load(flags).pins))
+    listed = [{"name": cell.name, "label": cell.label, "canary": cell.canary} for cell in found]
+    github.append("GITHUB_OUTPUT", f"cells={json.dumps(listed)}\n")
+    print_json({"cells": listed}) if as_json else say("\n".join(cell.name for cell in found))
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+@with_settings("pins", "sources", "offline")
+def run(
+    flags: Flags,
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="CELL")],
+    more: Annotated[
+        list[str] | None, typer.Argument(metavar="[ARGS]...", help="Passed to `kindlab run`.")
+    ] = None,
+    folder: Folder = _FOLDER,
+    labs: Labs = None,
+) -> None:
+    """Run one cell, strictly and at the lesson's pace. A canary only warns."""
+    settings, night = Settings.load(flags), Night(folder)
+    cell = cells.named(name, Pins(settings.pins))
+    for flag in {word.partition("=")[0] for word in more or []} & set(_SET_BY_THE_CELL.split()):
+        raise UsageError(f"The cell decides {flag}.", "Leave it out, or use `kindlab run`.")
+    night.begin(cell)
+    arguments = [
+        *("run", "--strict", "--pace=lesson", *cell.arguments),
+        *(f"--cell={cell.label}", f"--report={night.folder(cell)}"),
+        *(option_flag(n) if v is True else f"{option_flag(n)}={v}" for n, v in flags.items() if v),
+        *([f"--labs={labs}"] if labs else []),
+    ]
+    try:
+        arguments += _canary_arguments(cell, night, settings, labs) if cell.canary else []
+        os.environ.pop("GITHUB_TOKEN", None)  # no experiment has a use for it
+        kindlab = context.find_root().command
+        status = kindlab.main([*arguments, *(more or [])], "kindlab", standalone_mode=False)
+        outcome = Outcome(int(status or 0))
+    except KindlabError as error:
+        outcome = Outcome(error.exit_status, error.cause)
+        if not cell.canary or isinstance(error, UsageError):
+            night.record(cell, outcome)
+            raise
+    night.record(cell, outcome)
+    if not cell.canary or outcome.status not in {1, 3}:
+        raise typer.Exit(outcome.status)
+    say(github.annotation("warning", f"{cell.label}: {outcome.reason or 'some claims fail.'}"))
+
+
+def _canary_arguments(cell: Cell, night: Night, settings: Settings, labs: str | None) -> list[str]:
+    claims = [entry.claim for entry in catalogue.read(labs_folder(labs))]
+    found, pins = newest.find(cell, settings, claims), night.folder(cell) / "pins.toml"
+    say(f"Trying {found.what}")
+    # Falling back to packages would run the pinned versions under the newest's name.
+    arguments = ["--canary", "--sources=upstream", *found.arguments]
+    if found.pins:
+        found.write_pins(pins, over=settings.pins)
+        arguments.append(f"--pins={pins}")
+    return arguments
+
+
+@app.command("previous")
+def fetch_previous(folder: Folder = _FOLDER) -> None:
+    """Fetch the last night's report from GitHub."""
+    tonight = github.WorkflowRun.from_environment("Elsewhere, give `conclude` --previous REPORT.")
+    origin = previous.fetch(tonight, Night(folder).previous)
+    say(f"Fetched the report of run {origin}." if origin else "There is no earlier report.")
+
+
+@app.command()
+@with_settings("pins")
+def conclude(
+    flags: Flags,
+    folder: Folder = _FOLDER,
+    earlier: Annotated[
+        Path | None,
+        typer.Option("--previous", metavar="REPORT", help="Default: what `previous` fetched."),
+    ] = None,
+    canaries: Annotated[bool, typer.Option(help="Whether canaries were run.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Merge the cells, compare with the last night, and write the summary and errata sheets."""
+    expected = [c for c in cells.of(Pins(Settings.load(flags).pins)) if canaries or not c.canary]
+    night = Night(folder)
+    reached = conclusion.reach(night, expected, earlier)
+    github.append("GITHUB_STEP_SUMMARY", reached.markdown(_SUMMARY_LIMIT))
+    if as_json:
+        print_json(asdict(reached))
+    else:
+        for warning in reached.warnings:
+            say(github.annotation("warning", warning))
+        for problem in reached.problems:
+            say(github.annotation("error", problem))
+        say(f"Nightly: {reached.headline}. See {night.report / conclusion.SUMMARY}")
+    raise typer.Exit(reached.status)
+
+
+@app.command("issue")
+def keep_issue(folder: Folder = _FOLDER) -> None:
+    """Open, update or close the tracking issue, by what `conclude` found."""
+    night = Night(folder)
+    otherwise = f"Elsewhere, read {night.report / conclusion.SUMMARY}."
+    say(issue.keep(github.WorkflowRun.from_environment(otherwise), conclusion.read(night)))
+
+
+@app.command()
+@with_settings("pins", "sources", "mirror", "offline", "cache")
+def lint(flags: Flags) -> None:
+    """Check the workflows in .github/workflows with the pinned actionlint."""
+    if not (workflows := sorted(Path(".github/workflows").glob("*.y*ml"))):
+        raise UsageError("There is no workflow in .github/workflows.", "Run this at the root.")
+    supplier = Supplier(Settings.load(flags))
+    tool = supplier.source.tool("actionlint", supplier.pins.tools["actionlint"])
+    linted = process.run([tool.path, *workflows], timeout=120, check=False)
+    clean = f"actionlint {tool.version} finds no fault in {len(workflows)} workflow(s)."
+    say((linted.stdout + linted.stderr).rstrip() if linted.status else clean)
+    raise typer.Exit(linted.status)

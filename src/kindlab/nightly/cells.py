@@ -1,0 +1,90 @@
+"""A night's cells, and the folder in which its steps meet."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from kindlab.errors import UsageError, suggest
+from kindlab.report import files
+from kindlab.report.model import FILE_NAME, label_of
+from kindlab.supply.pins import Pins
+
+_OUTCOME = "outcome.json"
+
+
+@dataclass(frozen=True)
+class Cell:
+    name: str  # of its job, artifact and folder
+    label: str  # in reports
+    arguments: tuple[str, ...] = ()
+    canary: bool = False
+
+
+CANARIES = (
+    Cell("newest-chart", "Newest Traefik chart", canary=True),
+    Cell("newest-helm", "Newest Helm", canary=True),
+    Cell("newest-kubernetes", "Newest Kubernetes", canary=True),
+)
+
+
+def of(pins: Pins) -> list[Cell]:
+    """Every pinned Kubernetes by every pinned Helm, then the canaries."""
+    majors = [name.removeprefix("helm-") for name in pins.tools if name.startswith("helm-")]
+    matrix = [
+        Cell(
+            f"k8s-{line}-helm-{major}",
+            label_of({"kubernetes": line, "helm": major}),
+            (f"--kubernetes={line}", f"--helm={major}"),
+        )
+        for line in sorted(pins.nodes)
+        for major in sorted(majors)
+    ]
+    return [*matrix, *CANARIES]
+
+
+def named(name: str, pins: Pins) -> Cell:
+    known = {cell.name: cell for cell in of(pins)}
+    if name not in known:
+        raise UsageError(f"There is no cell called {name!r}.", suggest(name, known))
+    return known[name]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How a cell's command ended, which a report cannot tell if none was written."""
+
+    status: int
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Night:
+    root: Path
+
+    @property
+    def previous(self) -> Path:
+        return self.root / "previous"
+
+    @property
+    def report(self) -> Path:
+        return self.root / "report"
+
+    def folder(self, cell: Cell) -> Path:
+        return self.root / "cells" / cell.name
+
+    def begin(self, cell: Cell) -> None:
+        """An earlier attempt's report must not pass for that of one which wrote none."""
+        self.folder(cell).mkdir(parents=True, exist_ok=True)
+        if (earlier := self.folder(cell) / FILE_NAME).exists():
+            earlier.replace(earlier.with_stem("earlier-report"))
+        self.record(cell, Outcome(3, "Its run was stopped before the end."))
+
+    def record(self, cell: Cell, outcome: Outcome) -> None:
+        files.replace(self.folder(cell) / _OUTCOME, json.dumps(asdict(outcome)))
+
+    def outcome(self, cell: Cell) -> Outcome | None:
+        try:
+            noted = json.loads((self.folder(cell) / _OUTCOME).read_bytes())
+            return Outcome(int(noted["status"]), str(noted["reason"]))
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
