@@ -54,7 +54,7 @@ def test_rescue_names_mistakes_and_accepts_a_fix_forward(started):
 @pytest.mark.full
 def test_rescue_makes_an_altered_command_last_and_refuses_a_new_deployment(started):
     ann = started("rescue")
-    ann.types(f"{running('nginx -p / -e stderr -g', 'daemon off;')}; {WAIT}")
+    ann.types(f"{running('nginx -g', 'daemon off;')}; {WAIT}")
     assert "replaces nginx's own command" in ann.check()
     eventually(lambda: ann.check().startswith("passed"), "the pods have lasted")
 

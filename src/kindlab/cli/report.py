@@ -50,7 +50,7 @@ def merge(
         for cell in joined:
             _show_cell(cell)
         say(f"In all: {summary.outcome(joined)}.", "bold")
-        say(f"Report: {path}")
+        say(files.whereabouts(path))
     raise typer.Exit(0 if exit_zero else exit_status(joined))
 
 

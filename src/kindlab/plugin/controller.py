@@ -184,7 +184,8 @@ class Controller:
         self._output.conclude(redacted(report), path, preparation.bench.cluster, self._troubles)
 
     def _report(self, preparation: Preparation) -> Report:
-        ids = [claim.id for claim in self.selection.values()]
+        selected = set(self.selection.values())
+        ids = [claim.id for claim in self.unsharded if claim in selected]  # in the labs' own order
         shard = self._choices.shard
         return Report(
             environment=preparation.environment | {"pace": self._choices.settings.pace},

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from kindlab.cluster.lifecycle import Cluster
 from kindlab.plugin.options import Choices
-from kindlab.report import terminal
+from kindlab.report import files, terminal
 from kindlab.report.live import LiveDisplay
 from kindlab.report.model import Report, Result
 
@@ -60,7 +60,7 @@ class Output:
             terminal.show_failures(self._console, report)
         terminal.show_summary(self._console, report)
         self._console.print()
-        lines = [f"Report: {path}"] if path else []
+        lines = [files.whereabouts(path)] if path else []
         if cluster and cluster.is_kept:
             lines += [
                 f"The cluster {cluster.name} is kept.",

@@ -71,6 +71,8 @@ def pytest_keep_the_shard(config: pytest.Config, items: list[pytest.Item]) -> No
     if shard := choices(config).shard:
         ours = shards.share(claims.values(), shard)
         _deselect(config, items, [item for item in claims if claims[item].id not in ours])
+    if hasattr(config, "workerinput"):
+        items.sort(key=_slowest_first)
 
 
 @pytest.hookimpl(tryfirst=True)  # before xdist tells the controller that collection is done
@@ -84,6 +86,13 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         draft.write_bytes(pickle.dumps((selection, unsharded)))
         draft.replace(draft.with_name(SELECTION_FILE))
         draft.touch()  # tells the controller whom to stop
+
+
+def _slowest_first(item: pytest.Item) -> tuple[bool, ...]:
+    """So that no worker starts on a long experiment when the others have nothing left to do."""
+    if not (claim := claim_in(item)):
+        return True, True, True
+    return not claim.exclusive, "pods" not in claim.all_needs, "api" not in claim.all_needs
 
 
 def _deselect(config: pytest.Config, items: list[pytest.Item], unwanted: list[pytest.Item]) -> None:

@@ -73,3 +73,7 @@ def _parsed(path: Path) -> object:
                 "Copy it again, or repeat the run that wrote it.",
             ) from None
         raise UsageError(f"{path} is not JSON, so not a kindlab report.", _GIVE_A_REPORT) from None
+
+
+def whereabouts(written: Path) -> str:
+    return f"Report: {written.with_suffix('.html')}, with JSON, JUnit and Markdown beside it"
