@@ -25,8 +25,8 @@ from kindlab.errors import KindlabError, UsageError
 from kindlab.host import progress, signals
 from kindlab.plugin.options import Choices
 from kindlab.plugin.output import Output
-from kindlab.report import files
-from kindlab.report.model import Report, Result, label_of
+from kindlab.report import document, files
+from kindlab.report.model import FILE_NAME, Report, Result, label_of
 from kindlab.report.redaction import redacted
 from kindlab.supply.cache import Cache
 from kindlab.supply.supplier import Supplier
@@ -170,10 +170,10 @@ class Controller:
                 ) from None
 
     def _finish(self, preparation: Preparation) -> None:
-        report, path = self._report(preparation), None
+        report, path = redacted(self._report(preparation)), None  # for the terminal too
         try:
-            if self._choices.report_copy:
-                files.write([report], self._choices.report_copy)
+            if copy := self._choices.report_copy:
+                files.replace(copy / FILE_NAME, document.render([report]))
             path = files.write([report], self._choices.report or self._cache.root / DEFAULT_REPORT)
         except OSError as error:
             self._troubles.append(f"Cannot write the report: {error}")
@@ -181,7 +181,7 @@ class Controller:
             self._cluster.close()
         except KindlabError as error:
             self._troubles.append(f"{error}\n`kindlab clean` tries again.")
-        self._output.conclude(redacted(report), path, preparation.bench.cluster, self._troubles)
+        self._output.conclude(report, path, preparation.bench.cluster, self._troubles)
 
     def _report(self, preparation: Preparation) -> Report:
         selected = set(self.selection.values())

@@ -11,7 +11,7 @@ from rich.text import Text
 from kindlab.report.diff import ClaimChange, Diff, Kind, VersionChange
 from kindlab.report.failure import printable, shortened
 from kindlab.report.markdown import code, escaped, within
-from kindlab.report.terminal import STYLES
+from kindlab.report.terminal import STYLES, show_indented
 
 _TITLES = {
     Kind.NEWLY_BROKEN: ("Newly broken", STYLES["broken"]),
@@ -28,6 +28,7 @@ _TITLES = {
 }
 _SAYS_THE_VERDICTS = {Kind.NOW_ERRATUM, Kind.NOW_CONFIRMED, Kind.CORRECTIONS_CHANGED}
 _ROWS, _NAMES_IN_A_ROW = 20, 6
+_DETAIL_LENGTH = 180
 _MARKDOWN_LIMIT = 50_000  # leaves room in an issue, which takes 65,536 characters
 
 
@@ -55,8 +56,7 @@ def show(console: Console, diff: Diff) -> None:
             )
             console.print(line, soft_wrap=True)
             for detail in row.detail.splitlines():
-                text = "    " + shortened(detail, max(console.width - 4, 40))
-                console.print(Text(text, "dim"), soft_wrap=True)
+                show_indented(console, shortened(detail, _DETAIL_LENGTH), 4, "dim")
 
 
 def as_markdown(diff: Diff) -> str:
@@ -65,7 +65,10 @@ def as_markdown(diff: Diff) -> str:
         lines = [f"### {title}\n"]
         for row in rows:
             lines.append(f"- {', '.join(map(code, row.names))} {escaped(row.note)}".rstrip())
-            lines += [f"  - {code(shortened(detail, 300))}" for detail in row.detail.splitlines()]
+            lines += [
+                f"  - {code(shortened(detail, 2 * _DETAIL_LENGTH))}"
+                for detail in row.detail.splitlines()
+            ]
         blocks.append("\n".join(lines) + "\n")
     return within(_MARKDOWN_LIMIT, blocks, "Some of this is left out for its size.\n")
 

@@ -80,7 +80,7 @@ def _entry(seen: list[Sighting]) -> Iterator[str]:
 def _evidence(example: Sighting, is_the_only: bool) -> Iterator[str]:
     cell, result = example
     figures = [
-        f"- Measured here, {prose(str(f['name']))}: {code(str(f['seen']))} "
+        f"- Measured here, {prose(str(f['name']))}: {code(str(f.get('seen')))} "
         f"(in the lesson: {code(str(f['lesson']))})\n"
         for f in result.figures
         if f.get("lesson") is not None
@@ -113,10 +113,16 @@ def _substitutions(cells: Iterable[Report]) -> Iterator[str]:
 
 
 def _versions(seen: Iterable[Sighting]) -> list[str]:
-    names = (", ".join(versions_in_words(cell.environment)) or cell.label for cell, _ in seen)
-    return [escaped(name) for name in dict.fromkeys(names)]
+    return list(dict.fromkeys(escaped(_in_full(cell)) for cell, _ in seen))
+
+
+def _in_full(cell: Report) -> str:
+    versions = ", ".join(versions_in_words(cell.environment))
+    if cell.label == label_of(cell.environment):
+        return versions or cell.label
+    return f"{cell.label}: {versions}"
 
 
 def _listed(seen: Iterable[Sighting]) -> str:
     """Short names, since the head of the sheet gives the versions in full."""
-    return "; ".join(dict.fromkeys(escaped(label_of(cell.environment)) for cell, _ in seen))
+    return "; ".join(dict.fromkeys(escaped(cell.label) for cell, _ in seen))

@@ -32,11 +32,6 @@ _RULES = [
     for pattern in (
         r"(?s)-----BEGIN [A-Z0-9 ]+-----.*?(?:-----END [A-Z0-9 ]+-----|\Z)",
         rf"(?P<before>characters \.\.\.\]\n){_NOT_HEX}[\w+/=.-]{{16,}}(?=[\n\"]|\Z)",
-        # Wrapped base64, with its last line, and then unwrapped.
-        rf"(?<!{_BASE64})(?:{_NOT_HEX}{_BASE64}{{64,76}}{_BREAK})+{_BASE64}*"
-        r"(?=[\n\\'\"]|-----END|\Z)",
-        rf"(?<!{_BASE64}){_NOT_HEX}{_BASE64}{{120,}}",
-        rf"LS0tLS1CRUdJTi{_BASE64}*",  # -----BEGIN, encoded
         r"(?<![\w-])eyJ[\w-]{8,}\.[\w.-]+",  # a JSON web token
         r"\b(?:gh[pousr]_|github_pat_)\w{20,}",
         rf"(?i)(?P<before>\bauthorization(?:{_QUOTE})?: *\[?(?:{_QUOTE})?\w+ +){_VALUE}",
@@ -48,8 +43,20 @@ _RULES = [
         rf"(?P<before>--(?:[a-z]+-)?(?:token|password) +(?:{_QUOTE})?)(?!-){_VALUE}",
         rf"(?P<before>\blogin [^\n|;&]{{0,200}}?-p +(?:{_QUOTE})?){_VALUE}",
         rf"(?P<before>\bcurl [^\n|;&]{{0,200}}?(?:-u|--user) +(?:{_QUOTE})?[^\s:]+:){_VALUE}",
+        # Base64, wrapped or not. Last, or it would take a part of a token and leave the rest.
+        rf"(?<!{_BASE64})(?:{_NOT_HEX}{_BASE64}{{64,76}}{_BREAK})+{_BASE64}*"
+        r"(?=[\n\\'\"]|-----END|\Z)",
+        rf"(?<!{_BASE64}){_NOT_HEX}{_BASE64}{{120,}}",
+        rf"LS0tLS1CRUdJTi{_BASE64}*",  # -----BEGIN, encoded
     )
 ]
+_SECRET = re.compile(rf"kind(?:{_QUOTE})?: ?(?:{_QUOTE})?Secret\b")
+_SECRET_DATA = re.compile(
+    r"""(?:data|stringData)\\*["']: ?\{[^}]*"""
+    r"|^(?P<indent> *)(?:data|stringData):\n(?:(?P=indent) +.*\n?)+",
+    re.MULTILINE,
+)
+_ENTRY_VALUE = re.compile(rf"(?P<before>[\w.](?:{_QUOTE})?: ?(?:{_QUOTE})?)(?!\{{){_VALUE}")
 _SHORTEST = 8
 
 
@@ -74,6 +81,14 @@ def _entry(key: object, value: object) -> object:
 def _text(text: str) -> str:
     if _KEY_DATA.search(text):
         text = _KUBECONFIG.sub("[a kubeconfig, redacted]", text)
+    text = "\n---\n".join(map(_without_secret_data, text.split("\n---\n")))
     for rule in _RULES:
         text = rule.sub(rf"\g<before>{MARK}" if rule.groupindex else MARK, text)
     return text
+
+
+def _without_secret_data(document: str) -> str:
+    """Whatever their names, the values in a Secret are secret."""
+    if not _SECRET.search(document):
+        return document
+    return _SECRET_DATA.sub(lambda data: _ENTRY_VALUE.sub(rf"\g<before>{MARK}", data[0]), document)

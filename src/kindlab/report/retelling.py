@@ -19,6 +19,7 @@ _WAITS = ("waited ", "recording ")
 # Lines that say no more than that the command worked.
 _CHATTER = re.compile(
     r"---$|# Source: |level=\w+ |(NAME|LAST DEPLOYED|NAMESPACE|DESCRIPTION|TEST SUITE): "
+    r"|STATUS: deployed$|REVISION: 1$|Pulled: |Pushed: "
     r"|.*Happy Helming|Successfully packaged|Creating \S+$|Hang tight|\.\.\.Successfully"
     r"|\S+ (created|patched|labeled|annotated|edited|exposed|scaled|image updated)$"
     r"|.* (has been added to your repositories|deleted( from \S+ namespace)?)$|diff -u -N "
