@@ -28,7 +28,10 @@ def read(path: Path) -> list[Report]:
     path = located(path)
     content = _parsed(path)
     if not isinstance(content, dict) or type(content.get("format")) is not int:
-        raise UsageError(f"{path} is JSON, but not a kindlab report.", _GIVE_A_REPORT)
+        raise UsageError(
+            f'{path} is not a kindlab report: it has no whole number under "format".',
+            _GIVE_A_REPORT,
+        )
     if content["format"] != FORMAT:
         raise UsageError(
             f"{path} has format {content['format']}, and this kindlab reads format {FORMAT}.",
