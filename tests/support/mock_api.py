@@ -42,7 +42,12 @@ class _Handler(BaseHTTPRequestHandler):
         query = dict(parse_qsl(url.query))
         if url.path in {"/api", "/apis"}:
             served = [
-                {"resource": f"{kind}s", "singularResource": kind, "scope": "Namespaced"}
+                {
+                    "resource": f"{kind}s",
+                    "singularResource": kind,
+                    "scope": "Namespaced",
+                    "verbs": [],
+                }
                 for kind in ("deployment", "replicaset", "pod")
             ]
             versions = [{"version": "v1", "resources": served}]

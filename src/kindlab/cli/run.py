@@ -15,10 +15,11 @@ from kindlab.claims import catalogue
 from kindlab.cli.common import AsJson, Flags, Labs, with_settings
 from kindlab.cli.listing import Selection, labs_folder
 from kindlab.errors import UsageError
-from kindlab.report import shards
+from kindlab.report import files, shards
 from kindlab.report.model import FILE_NAME
 from kindlab.settings import OPTIONS, Settings, option_flag
 from kindlab.supply.cache import Cache, fingerprint
+from kindlab.supply.supplier import Supplier
 
 _PYTEST = "Passed to pytest"
 _PLUGINS = ("kindlab.plugin", "pytest_kind.plugin", "xdist.plugin")
@@ -72,7 +73,7 @@ def run(
     ] = None,
 ) -> None:
     """Run experiments, and give a verdict on each claim."""
-    cache, folder = Cache(Settings.load(flags).cache), labs_folder(labs)
+    cache, folder = _checked(Settings.load(flags), report), labs_folder(labs)
     entries = catalogue.read(folder)
     catalogue.select(entries, allow_blocked or [])
     chosen = [
@@ -102,6 +103,16 @@ def run(
     if status == _NOTHING_SELECTED:
         raise UsageError("No claim matches.", "`kindlab list` shows them all.")
     raise typer.Exit(UsageError.exit_status if status == _PYTEST_USAGE_ERROR else status)
+
+
+def _checked(settings: Settings, report: Path | None) -> Cache:
+    """The plugin would find the same mistakes, but only after its workers had started."""
+    supplier = Supplier(settings)
+    if settings.helm_bin:
+        _ = supplier.helm
+    if report:
+        files.make_folder(report.expanduser())
+    return supplier.cache
 
 
 def _default_jobs(chosen: list[catalogue.Entry]) -> int:

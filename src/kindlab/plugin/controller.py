@@ -132,7 +132,8 @@ class Controller:
         self._resources.enter_context(self._interrupts.handled())
         self._resources.enter_context(progress.shown_on(self._output.display))
         with self._ending_on_error():
-            self._check_report_folder()
+            if self._choices.report:
+                files.make_folder(self._choices.report)
             self._cell = self._cell or self._name_from_settings()
             self._preparation = Preparation(self._supplier, self.folder, self._cluster)
             try:
@@ -158,16 +159,6 @@ class Controller:
                 "helm": (helm or supplier.pins.defaults.helm).removeprefix("v"),
             }
         )
-
-    def _check_report_folder(self) -> None:
-        if folder := self._choices.report:
-            try:
-                folder.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise UsageError(
-                    f"Cannot make the --report folder {folder}: {error.strerror}.",
-                    "Choose another.",
-                ) from None
 
     def _finish(self, preparation: Preparation) -> None:
         report, path = redacted(self._report(preparation)), None  # for the terminal too

@@ -80,3 +80,12 @@ def _parsed(path: Path) -> object:
 
 def whereabouts(written: Path) -> str:
     return f"Report: {written.with_suffix('.html')}, with JSON, JUnit and Markdown beside it"
+
+
+def make_folder(folder: Path) -> None:
+    """Ahead of a run, so that its results do not turn out to have nowhere to go."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = f"Cannot make the --report folder {folder}: {error.strerror}."
+        raise UsageError(cause, "Choose another.") from None

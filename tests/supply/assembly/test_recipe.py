@@ -30,9 +30,9 @@ def test_assembled_program_runs_on_the_libraries_in_its_image(packaged, tmp_path
         files.extractall(root := tmp_path / "root")
     libraries = root / "usr/lib/x86_64-linux-gnu"
     loader = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries]
-    loaded = run([*loader, "--list", root / "usr/sbin/nginx"]).stdout.splitlines()
+    loaded = run([*loader, "--list", root / "usr/libexec/nginx"]).stdout.splitlines()
     assert [line for line in loaded if "=>" in line and str(root) not in line] == []
-    assert f"nginx/{package.version}" in run([*loader, root / "usr/sbin/nginx", "-v"]).text
+    assert f"nginx/{package.version}" in run([*loader, root / "usr/libexec/nginx", "-v"]).text
 
 
 def test_image_changes_its_name_with_its_recipe_or_its_package(packaged):
