@@ -1,6 +1,7 @@
 """`kindlab up`, `down` and `clean`."""
 
 import shlex
+import shutil
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -69,6 +70,9 @@ def up(
     say(f"\nThe cluster {name} is up. To use it, with its kubectl and Helm:")
     say(f"  export KUBECONFIG={shlex.quote(str(config))}")
     say(f'  export PATH={shlex.quote(str(tools))}:"$PATH"')
+    if chart := preparation.bench.chart:
+        say(f"Where traefik/traefik is out of reach, this is its chart {chart.version}:")
+        say(f"  {shlex.quote(str(shutil.copyfile(chart.archive, tools.parent / 'traefik.tgz')))}")
     say(f"To delete it: kindlab down --cluster-name {name}")
 
 

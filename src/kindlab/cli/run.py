@@ -2,7 +2,6 @@
 
 import math
 import os
-import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -94,7 +93,7 @@ def run(
         *(["-k", keyword] if keyword else []),
         *([f"--numprocesses={workers}", "--maxschedchunk=1"] if workers > 1 else []),
     ]
-    with cache.scratch(f"pytest {secrets.token_hex(8)}") as scratch:
+    with cache.own_scratch() as scratch:
         arguments += [f"--kindlab-report-copy={scratch}"] if as_json else []
         with _stdout_to_stderr() if as_json else nullcontext():
             status = _pytest(arguments, chosen, folder, cache, scratch)

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import pickle
-import secrets
 import signal
 import time
 from collections.abc import Generator
@@ -60,7 +59,7 @@ class Controller:
 
     @cached_property
     def folder(self) -> Path:
-        return self._resources.enter_context(self._cache.scratch(f"run {secrets.token_hex(8)}"))
+        return self._resources.enter_context(self._cache.own_scratch())
 
     @cached_property
     def _supplier(self) -> Supplier:

@@ -5,6 +5,7 @@ Its size is noted too, so that one that a power cut or a disk cleaner has cut do
 
 import hashlib
 import json
+import secrets
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -63,6 +64,13 @@ class Cache:
                 yield folder
             finally:
                 shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def own_scratch(self) -> Iterator[Path]:
+        """A scratch folder that no other run will ask for, so that its lock can go with it."""
+        with self.scratch(secrets.token_hex(8)) as folder:
+            yield folder
+        self.lock_file(folder.name).unlink(missing_ok=True)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
