@@ -140,7 +140,7 @@ def test_recreate(kubectl, api, wait, deploy, counts, rolled_out, record, min_re
     "without asking for one more, and two of the three stay available.",
     section=EXERCISES,
     needs=["pods"],
-    control=Control("maxSurge is 1", fails_on="timeline.most_desired == 3"),
+    control=Control("room is made, and maxSurge is 1", fails_on="timeline.most_desired == 3"),
 )
 def test_strategy_for_full_cluster(kubectl, api, wait, deploy, rolled_out, record, control):
     deploy(replicas=3, strategy=rolling(1 if control else 0, 1))
@@ -150,6 +150,8 @@ def test_strategy_for_full_cluster(kubectl, api, wait, deploy, rolled_out, recor
         "the quota is used up", lambda: api.get("resourcequota", "full").status.used.pods == "3"
     )
     assert "exceeded quota" in kubectl.fails(f"run fourth --image={V30}").stderr
+    if control:
+        kubectl("delete quota full")
 
     with record("vitrine", "3 replicas and no room, surge 0, unavailable 1") as timeline:
         kubectl(f"set image deployment/vitrine nginx={V30}")
