@@ -51,9 +51,7 @@ def test_traefik_install(
     wait.condition("gatewayclasses", "traefik", "Accepted")
 
     def front_page():
-        proxy = f"/api/v1/namespaces/{home}/services/traefik:web/proxy/"
-        answer = kubectl(f"get --request-timeout=10s --raw {proxy}", check=False)
-        return answer.stdout + answer.stderr
+        return kubectl.http("services/traefik:web", namespace=home)
 
     wait.until("Traefik answers, with no route", front_page, contains="NotFound")
     kubectl("run nginx --image=nginx:1.30-alpine --port=80 --expose")

@@ -26,11 +26,11 @@ class Kubectl(Program):
     def patch(self, words: str, patch: Mapping[str, Any] | list[Any]) -> Output:
         return self(f"patch {words}", "-p", json.dumps(patch, separators=(",", ":")))
 
-    def http(self, target: str, path: str = "/") -> str:
+    def http(self, target: str, path: str = "/", *, namespace: str | None = None) -> str:
         """The answer of `services/NAME:PORT` or `pods/NAME:PORT`, or kubectl's complaint.
 
         It goes through the API server's proxy, since a Mac cannot reach a pod's address.
         """
-        url = f"/api/v1/namespaces/{self._namespace}/{target}/proxy{path}"
+        url = f"/api/v1/namespaces/{namespace or self._namespace}/{target}/proxy{path}"
         output = self("get --request-timeout=10s --raw", url, check=False)
         return output.stdout if output.status == 0 else output.stderr
