@@ -156,10 +156,7 @@ class Preparation:
             raise Unavailable("This needs the internet, which does not answer.", "Check any proxy.")
 
     def _link(self, name: str, tool: Tool) -> None:
-        # Under its usual name, which Helm also uses as its field manager.
-        self.bench.tools.mkdir(exist_ok=True)
-        (self.bench.tools / name).unlink(missing_ok=True)
-        (self.bench.tools / name).symlink_to(tool.path)
+        tool.link_as(self.bench.tools / name)
         self.bench.versions[name] = tool.version
 
     def _wanted(self, *needs: str) -> bool:

@@ -103,7 +103,7 @@ class Process:
     def stop(self) -> None:
         pipes = [pipe for pipe in (self._popen.stdout, self._popen.stderr) if pipe]
         # Open pipes mean that it was not read to its end, so a child of it may live on.
-        if self.running or not all(pipe.closed for pipe in pipes):
+        if self.running or not self.is_read:
             with signals.deferred():
                 self._end_group()
         orphans.release(self._popen.pid)

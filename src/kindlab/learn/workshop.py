@@ -1,5 +1,6 @@
 """What a scene is built with, and a solution worked out with: the real tools, on their cluster."""
 
+import os
 import shutil
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +12,6 @@ from kindlab.drive.helm import Helm
 from kindlab.drive.kubectl import Kubectl
 from kindlab.drive.shell import Shell
 from kindlab.drive.waits import Wait
-from kindlab.host import process
 from kindlab.learn.connection import Connection
 from kindlab.learn.work import Work
 
@@ -36,11 +36,12 @@ class Workshop(Work):
             shutil.copytree(
                 self.manifests, root / "work", copy_function=shutil.copyfile, dirs_exist_ok=True
             )
-        shell = Shell.private(root, self._tools(root / "bin"), Evidence())
-        theirs = process.environment_without()
-        env = shell.env | {"KUBECONFIG": self.connection.kubeconfig_for(self.namespace)}
-        return Shell(
-            shell.folder, env | {"HOME": theirs.get("HOME", ""), "KUBERC": "off"}, shell.evidence
+        self.supplier.helm.link_as(root / "bin" / "helm")
+        self.supplier.kubectl.link_as(root / "bin" / "kubectl")
+        return Shell.private(root, root / "bin", Evidence()).with_env(
+            KUBECONFIG=self.connection.kubeconfig_for(self.namespace),
+            HOME=os.environ.get("HOME", ""),
+            KUBERC="off",
         )
 
     @property
@@ -65,10 +66,3 @@ class Workshop(Work):
         if not target.exists():
             (shutil.copytree if source.is_dir() else shutil.copy)(source, target)
         return target
-
-    def _tools(self, folder: Path) -> Path:
-        folder.mkdir(exist_ok=True)
-        for name, tool in {"helm": self.supplier.helm, "kubectl": self.supplier.kubectl}.items():
-            (folder / name).unlink(missing_ok=True)
-            (folder / name).symlink_to(tool.path)
-        return folder

@@ -19,6 +19,12 @@ class Tool:
     path: Path
     version: str
 
+    def link_as(self, link: Path) -> None:
+        """Puts it in a folder for PATH. Helm takes the link's name as its field manager."""
+        link.parent.mkdir(exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(self.path)
+
 
 @dataclass(frozen=True)
 class Image:
