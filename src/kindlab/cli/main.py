@@ -1,25 +1,11 @@
 """The `kindlab` command, and the one place where errors and signals become exit statuses."""
 
 import sys
-from importlib.metadata import version
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from kindlab.cli import (
-    clusters,
-    doctor,
-    drift,
-    follow,
-    learn,
-    listing,
-    new,
-    nightly,
-    predict,
-    prefetch,
-    report,
-    run,
-)
 from kindlab.cli.common import errors, say
 from kindlab.errors import KindlabError
 from kindlab.host import progress
@@ -32,27 +18,48 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(run.run)
-app.command("list")(listing.list_claims)
-app.command()(doctor.doctor)
-app.command()(prefetch.setup)
-app.command()(prefetch.prefetch)
-app.command()(clusters.up)
-app.command()(clusters.down)
-app.command()(clusters.clean)
-app.add_typer(report.app, name="report", rich_help_panel="Maintainers")
-app.command("tasks", rich_help_panel="Learners")(learn.list_tasks)
-for command in (learn.start, learn.check, learn.hint, learn.solve, learn.finish):
-    app.command(rich_help_panel="Learners")(command)
-app.command(rich_help_panel="Learners")(drift.drift)
-app.command(rich_help_panel="Learners")(follow.follow)
-app.command(rich_help_panel="Learners")(predict.predict)
-app.command(rich_help_panel="Maintainers")(new.new)
-app.add_typer(nightly.app, name="nightly", rich_help_panel="Maintainers")
+_LEARNERS, _MAINTAINERS = "Learners", "Maintainers"
+# Where each command is defined, and its panel in the help.
+_COMMANDS = {
+    "run": ("run.run", None),
+    "list": ("listing.list_claims", None),
+    "doctor": ("doctor.doctor", None),
+    "setup": ("prefetch.setup", None),
+    "prefetch": ("prefetch.prefetch", None),
+    "up": ("clusters.up", None),
+    "down": ("clusters.down", None),
+    "clean": ("clusters.clean", None),
+    "tasks": ("learn.list_tasks", _LEARNERS),
+    "start": ("learn.start", _LEARNERS),
+    "check": ("learn.check", _LEARNERS),
+    "hint": ("learn.hint", _LEARNERS),
+    "solve": ("learn.solve", _LEARNERS),
+    "finish": ("learn.finish", _LEARNERS),
+    "drift": ("drift.drift", _LEARNERS),
+    "follow": ("follow.follow", _LEARNERS),
+    "predict": ("predict.predict", _LEARNERS),
+    "new": ("new.new", _MAINTAINERS),
+    "report": ("report.app", _MAINTAINERS),
+    "nightly": ("nightly.app", _MAINTAINERS),
+}
+
+
+def _add_commands(asked: list[str]) -> None:
+    """Only the one that was asked for, since importing all takes longer than most of them run."""
+    for name in [name for name in asked if name in _COMMANDS] or _COMMANDS:
+        place, panel = _COMMANDS[name]
+        module, _, attribute = place.partition(".")
+        command = getattr(import_module(f"kindlab.cli.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
 
 
 def _show_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         say(f"kindlab {version('kindlab')}")
         raise typer.Exit
 
@@ -70,6 +77,7 @@ def main() -> None:
     interrupts = Interrupts()
     try:
         with interrupts.handled(), progress.shown_on(LiveDisplay(errors)):
+            _add_commands(sys.argv[1:2])
             app(prog_name="kindlab")
     except KindlabError as error:
         say(f"kindlab: {error.cause}", "red", errors)

@@ -40,6 +40,9 @@ def run(
     shard: Annotated[
         str | None, typer.Option(metavar="I/N", help="Run only the I-th of N parts.")
     ] = None,
+    shuffle: Annotated[
+        int | None, typer.Option(metavar="SEED", min=0, help="Run in a random order.")
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on a blocked claim.")] = False,
     allow_blocked: Annotated[
         list[str] | None,
@@ -84,7 +87,11 @@ def run(
     switches = {"--strict": strict, "--controls": controls, "-x": exit_first, "--pdb": pdb}
     switches |= {"--lf": last_failed, "--canary": canary}
     valued = {"--report": report, "--junitxml": junitxml, "--kindlab-labs": labs}
-    valued |= {"--cell": cell, "--shard": shard}
+    valued |= {
+        "--cell": cell,
+        "--shard": shard,
+        "--shuffle": None if shuffle is None else str(shuffle),
+    }
     arguments = [
         *(flag for flag, is_on in switches.items() if is_on),
         *(f"{flag}={value}" for flag, value in valued.items() if value),

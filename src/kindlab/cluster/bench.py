@@ -23,6 +23,11 @@ class Bench:
     chart: Chart | None = None
     traefik_image_tag: str | None = None
     obstacles: dict[frozenset[str], Obstacle] = field(default_factory=dict)
+    pending: list[frozenset[str]] = field(default_factory=list)  # needs still being seen to
+    keeps_namespaces: bool = False  # they are emptied, and go with the cluster
+
+    def has_settled(self, needs: frozenset[str]) -> bool:
+        return not any(unmet <= needs for unmet in self.pending) or bool(self.obstacle_to(needs))
 
     def obstacle_to(self, needs: frozenset[str]) -> Obstacle | None:
         """A missing need comes before a failed one: it would block the claim in any case."""

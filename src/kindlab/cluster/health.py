@@ -9,9 +9,11 @@ from kindlab.drive.api import Api
 from kindlab.drive.failures import Absent
 from kindlab.drive.objects import condition, from_json
 from kindlab.errors import EnvironmentFailure
+from kindlab.host import signals
 
 _TIMEOUTS = (3, 10)
 _PULSE_SECONDS = 3
+_LOOK_SECONDS = 2
 # Long enough for a busy machine, and short enough that a run on a dead node ends within a minute.
 _SILENCE_SECONDS = 25
 
@@ -59,6 +61,23 @@ def watched(api: Api, node: str, on_death: Callable[[], object]) -> Iterator[Non
         yield
     finally:
         done.set()
+
+
+@contextmanager
+def ended_once(has_died: Callable[[], bool], *, at_once: bool = True) -> Iterator[None]:
+    """Fails the block, which would else sit out every one of its deadlines on a dead cluster."""
+
+    def look() -> None:
+        if has_died():
+            raise EnvironmentFailure(
+                "The cluster's node stopped answering during the run.",
+                "`kindlab doctor` checks the usual causes, such as too little memory.",
+            )
+
+    with signals.every(_LOOK_SECONDS, look):
+        if at_once:
+            look()
+        yield
 
 
 def _has_pulse(api: Api, node: str) -> bool:

@@ -14,6 +14,21 @@ _SWEPT = (
     "ingressclasses",
     "namespaces",
 )
+# What runs, holds an address or a disk, or shows in `helm list -A`. Owners come first.
+_EMPTIED = (
+    "cronjobs",
+    "jobs",
+    "daemonsets",
+    "statefulsets",
+    "deployments",
+    "replicasets",
+    "replicationcontrollers",
+    "pods",
+    "services",
+    "ingresses",
+    "persistentvolumeclaims",
+    "secrets",
+)
 GATEWAY_CLASSES = "gatewayclasses.gateway.networking.k8s.io"
 
 
@@ -21,23 +36,32 @@ def unique_name(label: str) -> str:
     return f"{label[:32].strip('-')}-{secrets.token_hex(3)}"
 
 
-def create(api: Api, name: str) -> None:
+def create(api: Api, name: str) -> str:
+    """Returns when it was made, by the cluster's clock."""
     api.create("namespaces", {"metadata": {"name": name}})
     # Admission refuses pods until the first exists, and they cannot start until the second does.
     wait = Wait(api.within(name))
     wait.exists("serviceaccounts", "default")
     wait.exists("configmaps", "kube-root-ca.crt")
+    return str(api.get("namespaces", name).metadata.creationTimestamp)
 
 
-def sweep(api: Api, name: str) -> None:
+def sweep(api: Api, name: str, *, only_empty: bool = False) -> None:
     """Deletes the namespace, and each cluster-scoped object named after it or released from it.
 
     It does not wait: names are never reused, so a namespace that hangs is in nobody's way.
+    Deleting one has Kubernetes go through every kind that it knows, several times. `only_empty`
+    spares that work, for a cluster that is about to go itself.
     """
     has_gateways = api.find("customresourcedefinitions", GATEWAY_CLASSES)
     for kind in (*([GATEWAY_CLASSES] if has_gateways else []), *_SWEPT):
         for item in api.all(kind, metadata_only=True):
-            if _belongs(item.metadata, name) and "deletionTimestamp" not in item.metadata:
+            if not _belongs(item.metadata, name) or "deletionTimestamp" in item.metadata:
+                continue
+            if kind == "namespaces" and only_empty:
+                for emptied in _EMPTIED:
+                    api.within(item.metadata.name).delete_all(emptied)
+            else:
                 api.delete(kind, item.metadata.name)
 
 

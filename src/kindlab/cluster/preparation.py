@@ -7,7 +7,7 @@ import platform
 import secrets
 import sys
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -23,6 +23,7 @@ from kindlab.drive.kubectl import Kubectl
 from kindlab.drive.shell import Shell
 from kindlab.errors import EnvironmentFailure, Unavailable
 from kindlab.host import engine, locks
+from kindlab.host.engine import Engine
 from kindlab.supply.download import answers
 from kindlab.supply.parts import Tool
 from kindlab.supply.supplier import Supplier
@@ -31,8 +32,15 @@ Needs = frozenset[str]
 
 
 class Preparation:
-    def __init__(self, supplier: Supplier, folder: Path, cleanup: ExitStack) -> None:
-        """`cleanup` takes the deletion of the cluster."""
+    def __init__(
+        self,
+        supplier: Supplier,
+        folder: Path,
+        cleanup: ExitStack,
+        vigil: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
+        """`cleanup` takes the deletion of the cluster. `vigil` ends work on it if it dies."""
+        self._vigil = vigil
         self.bench = Bench(tools=folder / "bin")
         self._supplier = supplier
         self._settings = supplier.settings
@@ -64,11 +72,34 @@ class Preparation:
                 raise EnvironmentFailure(obstacle.reason)
 
     def prepare(self, claims: Collection[Needs]) -> None:
+        for _ in self.stages(claims):
+            pass
+
+    def stages(self, claims: Collection[Needs]) -> Iterator[Bench]:
+        """Yields the bench whenever more claims can start on it."""
         self._claims = claims
         self._fetch_files()
+        clusters, name = None, self._settings.cluster_name or f"kindlab-{secrets.token_hex(3)}"
         if self._wanted("api"):
             with self._meeting("api"):
-                self._prepare_cluster()
+                clusters = Clusters(engine.find_or_install(self._settings), self._supplier)
+                self.bench.engine = f"{clusters.engine.product} {clusters.engine.version}"
+                clusters.refuse_if_foreign(name)
+                self._fetch_images()
+        needs = dict.fromkeys(["api", *ADDONS, *self._needs_with_images()])
+        self.bench.pending = [frozenset({need, "api"}) for need in needs]
+        yield self.bench
+        if clusters and self._wanted("api"):
+            with self._meeting("api"):
+                running = clusters.running(name, self._settings.keep_cluster)
+                self.bench.cluster = self._cleanup.enter_context(running)
+            yield self.bench
+        for need in needs:
+            if clusters and self.bench.cluster and self._wanted(need, "api"):
+                with self._meeting(need, "api"), self._vigil():
+                    self._furnish(need, self.bench.cluster, clusters.engine)
+            self.bench.pending.remove(frozenset({need, "api"}))
+            yield self.bench
 
     def _fetch_files(self) -> None:
         steps: dict[str, Callable[[], object]] = {
@@ -95,33 +126,16 @@ class Preparation:
             with self._meeting(need, "api"):
                 self._supplier.images(need)
 
-    def _prepare_cluster(self) -> None:
-        clusters = Clusters(engine.find_or_install(self._settings), self._supplier)
-        self.bench.engine = f"{clusters.engine.product} {clusters.engine.version}"
-        name = self._settings.cluster_name or f"kindlab-{secrets.token_hex(3)}"
-        clusters.refuse_if_foreign(name)
-        self._fetch_images()
-        if not self._wanted("api"):
-            return
-        cluster = self._cleanup.enter_context(clusters.running(name, self._settings.keep_cluster))
-        self.bench.cluster = cluster
-        with locks.held(cluster.folder / "addons.lock", f"add-ons of the cluster {name}"):
-            for need in self._needs_with_images():
-                with self._meeting(need, "api"):
-                    wanted = self._supplier.images(need)
-                    images.load(wanted, cluster, clusters.engine, self._supplier.kind.path)
-            self._install_addons(cluster)
-
-    def _install_addons(self, cluster: Cluster) -> None:
-        shell = Shell.private(
-            self._folder / "addons", self.bench.tools, Evidence(), cluster.kubeconfig
-        )
-        api = Api(cluster.kubeconfig, self._folder)
-        site = Site(self._supplier, Kubectl(shell, "default"), api, cluster.folder)
-        for need, install in ADDONS.items():
-            if self._wanted(need):
-                with self._meeting(need):
-                    install(site)
+    def _furnish(self, need: str, cluster: Cluster, its_engine: Engine) -> None:
+        with locks.held(cluster.folder / "addons.lock", f"add-ons of the cluster {cluster.name}"):
+            if wanted := self._supplier.images(need):
+                images.load(wanted, cluster, its_engine, self._supplier.kind.path)
+            if install := ADDONS.get(need):
+                shell = Shell.private(
+                    self._folder / "addons", self.bench.tools, Evidence(), cluster.kubeconfig
+                )
+                api = Api(cluster.kubeconfig, self._folder)
+                install(Site(self._supplier, Kubectl(shell, "default"), api, cluster.folder))
 
     def _needs_with_images(self) -> Iterator[str]:
         for need in dict.fromkeys(pin.need for pin in self._supplier.pins.images.values()):

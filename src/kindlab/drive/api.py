@@ -96,14 +96,17 @@ class Api:
         """Asks for the deletion, and does not wait for it."""
         self._change("DELETE", kind, name, {"propagationPolicy": "Background"})
 
+    def delete_all(self, kind: str) -> None:
+        self._change("DELETE", kind, "", {"propagationPolicy": "Background"})
+
     def merge(self, kind: str, name: str, patch: Mapping[str, Any]) -> None:
         self._change("PATCH", kind, name, patch)
 
+    def is_namespaced(self, kind: str) -> bool:
+        return self._resource(kind).namespaced
+
     def path(self, kind: str, name: str = "") -> str:
-        if kind not in self._resources:
-            self._discover()
-        if not (resource := self._resources.get(kind)):
-            raise Absent(f"the cluster serves no {kind}")
+        resource = self._resource(kind)
         scope = f"/namespaces/{self.namespace}" if resource.namespaced and self.namespace else ""
         return f"{resource.prefix}{scope}/{resource.plural}" + (f"/{quote(name)}" if name else "")
 
@@ -154,6 +157,13 @@ class Api:
             if refusal.status != 404:
                 raise
 
+    def _resource(self, kind: str) -> _Resource:
+        if kind not in self._resources:
+            self._discover()
+        if not (resource := self._resources.get(kind)):
+            raise Absent(f"the cluster serves no {kind}")
+        return resource
+
     def _discover(self) -> None:
         for root in ("/api", "/apis"):
             for group in from_json(self.request("GET", root, accept=_DISCOVERY))["items"]:
@@ -171,7 +181,7 @@ class Api:
 
 
 def _client(files: Sequence[Path], scratch: Path, context: str | None) -> Any:
-    from kubernetes import client, config  # half a second, which client-only runs can spare
+    from kubernetes import client, config  # slow, and client-only runs can spare it
 
     settings, listed = client.Configuration(retries=False), os.pathsep.join(map(str, files))
     try:

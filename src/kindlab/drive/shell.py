@@ -67,6 +67,7 @@ class Shell:
             "HOME": str(home),
             "PATH": f"{tools}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
             "LC_ALL": "C",  # kubectl translates its messages
+            "GOGC": "400",  # Helm and kubectl end within moments, so collecting garbage is waste
             "KUBECONFIG": str(home / "kubeconfig"),
             "KUBECACHEDIR": str((kubeconfig.parent if kubeconfig else home) / "discovery"),
             **{f"HELM_{x.upper()}_HOME": str(home / x) for x in ("cache", "config", "data")},

@@ -45,6 +45,21 @@ def deferred() -> Iterator[None]:
 
 
 @contextmanager
+def every(seconds: float, look: Callable[[], None]) -> Iterator[None]:
+    """Calls `look` by a timer's signal, so that what it raises breaks into a command or a read."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    earlier = signal.signal(signal.SIGALRM, lambda number, frame: look())
+    signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, earlier)
+
+
+@contextmanager
 def _handled_by(handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield

@@ -6,6 +6,7 @@ It is never loaded by itself, and leaves alone every test that is not a claim.
 pytest_plugins = [
     "kindlab.plugin.options",
     "kindlab.plugin.session",
+    "kindlab.plugin.ordering",
     "kindlab.plugin.verdicts",
     "kindlab.plugin.vigil",
     "kindlab.plugin.fixtures",

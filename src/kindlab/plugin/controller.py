@@ -1,16 +1,12 @@
 """The one process of a run that prepares the bench, gathers the verdicts and cleans up."""
 
 import contextlib
-import os
-import pickle
-import signal
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
-from pathlib import Path
+from functools import cached_property, partial
 from typing import Any
 
 import pytest
@@ -18,22 +14,21 @@ import pytest
 from kindlab.claims.claim import Claim
 from kindlab.claims.verdict import Verdict
 from kindlab.cluster import health
+from kindlab.cluster.bench import Bench
 from kindlab.cluster.preparation import Preparation
 from kindlab.drive.api import Api
 from kindlab.errors import KindlabError, UsageError
 from kindlab.host import progress, signals
+from kindlab.plugin.handoff import FOLDER_KEY, Handoff
 from kindlab.plugin.options import Choices
 from kindlab.plugin.output import Output
+from kindlab.plugin.overlap import Overlap
 from kindlab.report import document, files
 from kindlab.report.model import FILE_NAME, Report, Result, label_of
 from kindlab.report.redaction import redacted
 from kindlab.supply.cache import Cache
 from kindlab.supply.supplier import Supplier
 
-FOLDER_KEY = "kindlab_folder"
-SELECTION_FILE = "selection.pickle"
-BENCH_FILE = "bench.pickle"
-DEATH_FILE = "cluster-died"
 DEFAULT_REPORT = "last-report"
 _ENVIRONMENT_FAILED = 3
 
@@ -49,8 +44,9 @@ class Controller:
         self._results: dict[str, Result] = {}
         self._started = datetime.now(UTC), time.monotonic()
         self._preparation: Preparation | None = None
+        self._is_watching = False
         self._troubles: list[str] = []
-        self._interrupts = signals.Interrupts(on_first=self._stop_workers)
+        self._interrupts = signals.Interrupts(on_first=lambda: self.handoff.call_off())
         self._cluster = ExitStack()
         self._resources = ExitStack()
         self._output = self._resources.enter_context(Output.opened(config, choices))
@@ -58,8 +54,8 @@ class Controller:
         config.add_cleanup(self._cluster.close)
 
     @cached_property
-    def folder(self) -> Path:
-        return self._resources.enter_context(self._cache.own_scratch())
+    def handoff(self) -> Handoff:
+        return Handoff(self._resources.enter_context(self._cache.own_scratch()))
 
     @cached_property
     def _supplier(self) -> Supplier:
@@ -72,21 +68,28 @@ class Controller:
         if announcer and self._choices.own_output:
             # xdist would say "bringing up nodes", which here reads as being about the cluster.
             announcer.write_line = announcer.rewrite = lambda *args, **kwargs: None
+        # Under plain pytest the session may hold other tests, whose loop is left as it is.
+        if self._choices.own_output and session.config.pluginmanager.has_plugin("dsession"):
+            with self._ending_on_error():
+                session.config.pluginmanager.register(Overlap(self.handoff, self._prepare))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         with self._ending_on_error():
-            node.workerinput[FOLDER_KEY] = str(self.folder)
+            node.workerinput[FOLDER_KEY] = str(self.handoff.folder)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self) -> None:
-        if not self.unsharded and (left := self.folder / SELECTION_FILE).exists():
-            self.selection, self.unsharded = pickle.loads(left.read_bytes())
-            self._prepare()
+        if not self.unsharded:
+            self.selection, self.unsharded = self.handoff.selection()
+            self._output.expect(len(self.selection))
+            if not self._choices.own_output:
+                self._prepare()
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        if self.unsharded and not session.config.option.collectonly and not session.testsfailed:
+        self._output.expect(len(self.selection))
+        if not session.config.option.collectonly and not session.testsfailed:
             self._prepare()
         try:
             return (yield)
@@ -127,25 +130,40 @@ class Controller:
                 self._finish(self._preparation)
         session.exitstatus = self._exit_status(session.exitstatus)
 
-    def _prepare(self) -> None:
+    def _prepare(self, is_too_late: Callable[[], bool] = lambda: False) -> None:
+        if not self.unsharded:
+            return
         self._resources.enter_context(self._interrupts.handled())
         self._resources.enter_context(progress.shown_on(self._output.display))
         with self._ending_on_error():
             if self._choices.report:
                 files.make_folder(self._choices.report)
             self._cell = self._cell or self._name_from_settings()
-            self._preparation = Preparation(self._supplier, self.folder, self._cluster)
+            vigil = partial(health.ended_once, lambda: self.handoff.has_cluster_died)
+            self._preparation = Preparation(
+                self._supplier, self.handoff.folder, self._cluster, vigil
+            )
             try:
-                self._preparation.prepare([claim.all_needs for claim in self.selection.values()])
+                for bench in self._preparation.stages(
+                    [claim.all_needs for claim in self.selection.values()]
+                ):
+                    self._hand_over(bench)
+                    if is_too_late():
+                        return
             except UsageError:
-                self._preparation = None  # nothing ran, so an earlier report stays
+                self._preparation = None  # the run does not count, so an earlier report stays
                 raise
-            with self._cache.writing():
-                (self.folder / BENCH_FILE).write_bytes(pickle.dumps(self._preparation.bench))
-            if cluster := self._preparation.bench.cluster:
-                api, note = Api(cluster.kubeconfig, self.folder), self.folder / DEATH_FILE
-                self._cluster.enter_context(health.watched(api, cluster.node, note.touch))
-        self._output.start_spinning(len(self.selection))
+        self._output.start_spinning()
+
+    def _hand_over(self, bench: Bench) -> None:
+        if (cluster := bench.cluster) and not self._is_watching:
+            self._is_watching = True
+            api = Api(cluster.kubeconfig, self.handoff.folder)
+            self._cluster.enter_context(health.watched(api, cluster.node, self.handoff.note_death))
+            looks_cluster_wide = any(claim.alone for claim in self.selection.values())
+            bench.keeps_namespaces = not cluster.is_kept and not looks_cluster_wide
+        with self._cache.writing():
+            self.handoff.leave_bench(bench)
 
     def _name_from_settings(self) -> str:
         """Not from what was used, which a failed download or a shard's share would change."""
@@ -204,12 +222,6 @@ class Controller:
             return _ENVIRONMENT_FAILED
         is_empty_shard = self._choices.shard and of_pytest == pytest.ExitCode.NO_TESTS_COLLECTED
         return pytest.ExitCode.OK if is_empty_shard else of_pytest
-
-    def _stop_workers(self) -> None:
-        # Ctrl-C reaches them by itself, but a signal sent to this process alone does not.
-        for note in self.folder.glob("worker-*"):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(int(note.name.removeprefix("worker-")), signal.SIGINT)
 
     @contextlib.contextmanager
     def _ending_on_error(self) -> Generator[None, None, None]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pytest
 from packaging.version import Version
 
-from kindlab.cluster import namespaces
+from kindlab.cluster import leaks, namespaces
 from kindlab.cluster.bench import Bench
 from kindlab.cluster.lifecycle import Cluster
 from kindlab.cluster.turns import turn
@@ -18,9 +18,9 @@ from kindlab.drive.helm import Helm
 from kindlab.drive.kubectl import Kubectl
 from kindlab.drive.shell import Shell
 from kindlab.drive.waits import Wait
-from kindlab.errors import UsageError
+from kindlab.errors import KindlabError, UsageError
 from kindlab.plugin.options import choices
-from kindlab.plugin.session import bench_of, run_folder
+from kindlab.plugin.session import bench_of, handoff_of
 from kindlab.plugin.verdicts import Experiment, experiment_of
 
 _CONNECTION = pytest.StashKey[Api]()
@@ -40,8 +40,8 @@ def _experiment(request: pytest.FixtureRequest) -> Experiment:
 
 
 @pytest.fixture
-def _bench(_experiment: Experiment, pytestconfig: pytest.Config) -> Bench:
-    return bench_of(pytestconfig)
+def _bench(_experiment: Experiment, request: pytest.FixtureRequest) -> Bench:
+    return bench_of(request.node)
 
 
 @pytest.fixture
@@ -54,14 +54,16 @@ def _cluster(_experiment: Experiment, _bench: Bench) -> Iterator[Cluster]:
 
 
 @pytest.fixture
-def api(_experiment: Experiment, _cluster: Cluster, pytestconfig: pytest.Config) -> Iterator[Api]:
+def api(
+    _experiment: Experiment, _bench: Bench, _cluster: Cluster, pytestconfig: pytest.Config
+) -> Iterator[Api]:
     """Reads objects in the experiment's own namespace, without adding to the transcript."""
     if _CONNECTION not in pytestconfig.stash:
-        pytestconfig.stash[_CONNECTION] = Api(_cluster.kubeconfig, run_folder(pytestconfig))
+        pytestconfig.stash[_CONNECTION] = Api(_cluster.kubeconfig, handoff_of(pytestconfig).folder)
     claim = _experiment.claim
     name = namespaces.unique_name(claim.id.partition("/")[2])
     connection = pytestconfig.stash[_CONNECTION].within(name)
-    namespaces.create(connection, name)
+    since = namespaces.create(connection, name)
     _experiment.api, _experiment.result.namespace = connection, name
     _experiment.evidence.equivalent(f"kubectl create namespace {name}")
     _experiment.evidence.equivalent(f"kubectl config set-context --current --namespace={name}")
@@ -71,7 +73,14 @@ def api(_experiment: Experiment, _cluster: Cluster, pytestconfig: pytest.Config)
         # What an exclusive claim leaves would break the next one that gives the same name.
         keep = choices(pytestconfig).settings.keep_cluster and not claim.exclusive
         if not (keep and _experiment.went_wrong):
-            namespaces.sweep(connection, name)
+            leaked = leaks.remove(connection, name, since, _experiment.evidence)
+            only_empty = _bench.keeps_namespaces and not claim.exclusive
+            namespaces.sweep(connection, name, only_empty=only_empty)
+            if leaked:
+                raise KindlabError(
+                    f"{claim.id} left {', '.join(leaked)} behind, for other experiments to see.",
+                    "Put the `namespace` fixture's value in the name, or delete it at the end.",
+                )
 
 
 @pytest.fixture
@@ -87,7 +96,7 @@ def shell(
 ) -> Iterator[Shell]:
     """Runs pipelines and writes files, in a private copy of manifests/LAB/."""
     claim, evidence = _experiment.claim, _experiment.evidence
-    root = run_folder(request.config) / claim.id
+    root = handoff_of(request.config).folder / claim.id
     files = request.path.parents[2] / "manifests" / request.path.parent.name
     if files.is_dir():
         shutil.copytree(files, root / "work", copy_function=shutil.copyfile)

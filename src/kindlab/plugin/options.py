@@ -31,6 +31,7 @@ class Choices:
     cell: str | None
     canary: bool
     shard: Shard | None
+    shuffle: int | None
 
     def forbids_blocking(self, claim_id: str) -> bool:
         return self.strict and not is_among(claim_id, self.allow_blocked)
@@ -53,6 +54,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--cell", metavar="NAME", help="Name this run in a merged report.")
     group.addoption("--canary", action="store_true", help="Only warn in a merged report.")
     group.addoption("--shard", metavar="I/N", help="Run only the I-th of N parts.")
+    group.addoption("--shuffle", type=int, metavar="SEED", help="Run in a random order.")
     group.addoption("--controls", action="store_true", help="Run each claim's control instead.")
     group.addoption(
         "--allow-blocked",
@@ -103,4 +105,5 @@ def _read(config: pytest.Config) -> Choices:
         cell=" ".join((config.getoption("cell") or "").split()) or None,
         canary=config.getoption("canary"),
         shard=shards.parse(config.getoption("shard")),
+        shuffle=config.getoption("shuffle"),
     )

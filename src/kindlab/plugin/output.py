@@ -34,8 +34,10 @@ class Output:
             width = None if stream.isatty() else 100
             yield cls(Console(file=stream, width=width, highlight=False), config, choices)
 
-    def start_spinning(self, claims: int) -> None:
+    def expect(self, claims: int) -> None:
         self._left = claims
+
+    def start_spinning(self) -> None:
         if self._may_spin:
             self._spinning.enter_context(self.display.spinning("Running"))
 

@@ -1,11 +1,7 @@
-"""Splits a run's duties: the controller owns the cluster and the report, workers borrow them.
+"""Splits a run's duties: the controller owns the cluster and the report, workers borrow them."""
 
-With xdist the controller collects nothing, so the two sides talk through the run's private folder:
-workers leave the selection there, and find the bench there before their first test.
-"""
-
-import os
-import pickle
+import sys
+from collections.abc import Generator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -14,7 +10,8 @@ import pytest
 from kindlab.claims.claim import Claim, claim_of
 from kindlab.cluster.bench import Bench
 from kindlab.host.signals import Interrupts
-from kindlab.plugin.controller import BENCH_FILE, FOLDER_KEY, SELECTION_FILE, Controller
+from kindlab.plugin.controller import Controller
+from kindlab.plugin.handoff import FOLDER_KEY, Handoff
 from kindlab.plugin.options import choices
 from kindlab.report import shards
 
@@ -27,16 +24,19 @@ def claim_in(item: pytest.Item) -> Claim | None:
     return claim_of(getattr(item, "function", None))
 
 
-def run_folder(config: pytest.Config) -> Path:
+def handoff_of(config: pytest.Config) -> Handoff:
     if _CONTROLLER in config.stash:
-        return config.stash[_CONTROLLER].folder
-    return Path(config.workerinput[FOLDER_KEY])  # type: ignore[attr-defined]
+        return config.stash[_CONTROLLER].handoff
+    return Handoff(Path(config.workerinput[FOLDER_KEY]))  # type: ignore[attr-defined]
 
 
-def bench_of(config: pytest.Config) -> Bench:
-    if _BENCH not in config.stash:
-        config.stash[_BENCH] = pickle.loads((run_folder(config) / BENCH_FILE).read_bytes())
-    return config.stash[_BENCH]
+def bench_of(item: pytest.Item) -> Bench:
+    """Once the claim's needs are met, or known not to be."""
+    if _BENCH not in item.stash:
+        claim = claim_in(item)
+        assert claim
+        item.stash[_BENCH] = handoff_of(item.config).bench_for(claim.all_needs)
+    return item.stash[_BENCH]
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -47,6 +47,17 @@ def pytest_configure(config: pytest.Config) -> None:
     else:
         config.stash[_CONTROLLER] = controller = Controller(config, choices(config))
         config.pluginmanager.register(controller, "kindlab-controller")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection(session: pytest.Session) -> Generator[None, object, object]:
+    """`kindlab run` writes nothing beside the labs, so their compiled form goes to its cache."""
+    if not choices(session.config).own_output:
+        return (yield)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "pycache_prefix", str(session.config.cache.mkdir("compiled")))
+        patch.setattr(sys, "dont_write_bytecode", False)
+        return (yield)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -71,8 +82,6 @@ def pytest_keep_the_shard(config: pytest.Config, items: list[pytest.Item]) -> No
     if shard := choices(config).shard:
         ours = shards.share(claims.values(), shard)
         _deselect(config, items, [item for item in claims if claims[item].id not in ours])
-    if hasattr(config, "workerinput"):
-        items.sort(key=_slowest_first)
 
 
 @pytest.hookimpl(tryfirst=True)  # before xdist tells the controller that collection is done
@@ -82,17 +91,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     if controller := session.config.stash.get(_CONTROLLER, None):
         controller.selection, controller.unsharded = selection, unsharded
     elif unsharded:
-        draft = run_folder(session.config) / f"worker-{os.getpid()}"
-        draft.write_bytes(pickle.dumps((selection, unsharded)))
-        draft.replace(draft.with_name(SELECTION_FILE))
-        draft.touch()  # tells the controller whom to stop
-
-
-def _slowest_first(item: pytest.Item) -> tuple[bool, ...]:
-    """So that no worker starts on a long experiment when the others have nothing left to do."""
-    if not (claim := claim_in(item)):
-        return True, True, True
-    return not claim.exclusive, "pods" not in claim.all_needs, "api" not in claim.all_needs
+        handoff_of(session.config).leave_selection((selection, unsharded))
 
 
 def _deselect(config: pytest.Config, items: list[pytest.Item], unwanted: list[pytest.Item]) -> None:

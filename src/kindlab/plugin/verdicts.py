@@ -54,7 +54,7 @@ def experiment_of(item: pytest.Item) -> Experiment:
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
     item.config.stash[_LAST_COMPARISON] = None
-    if (claim := claim_in(item)) and (found := bench_of(item.config).obstacle_to(claim.all_needs)):
+    if (claim := claim_in(item)) and (found := bench_of(item).obstacle_to(claim.all_needs)):
         if found.is_failure:
             raise EnvironmentFailure(found.reason)
         pytest.skip(found.reason)
@@ -128,7 +128,7 @@ def _judge(
             result.verdict, result.location = Verdict.BROKEN, f"{item.path}"
             result.reason = "The experiment passed under its control: it cannot tell them apart."
         else:
-            result.corrections = experiment.claim.corrections(bench_of(item.config).versions)
+            result.corrections = experiment.claim.corrections(bench_of(item).versions)
             result.verdict = Verdict.ERRATUM if result.corrections else Verdict.CONFIRMED
         return
     statements = _describe(item, failure, result)

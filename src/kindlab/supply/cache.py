@@ -76,6 +76,8 @@ class Cache:
     def writing(self) -> Iterator[None]:
         try:
             yield
+        except BrokenPipeError:
+            raise  # the reader of the output has gone, which is no fault of the cache's
         except OSError as error:
             raise EnvironmentFailure(
                 f"Cannot write to the cache in {self.root}: {error.strerror or error}.",
