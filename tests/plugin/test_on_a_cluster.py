@@ -23,6 +23,26 @@ def test_messy(kubectl, namespace):
     assert kubectl(f"create clusterrole {namespace} --verb=get --resource=pods").status == 0
     kubectl(f"create namespace {namespace}-more")
 
+@claim("Leaks", needs=["api"])
+def test_leaky(helm, kubectl, namespace):
+    kubectl(f"create priorityclass {namespace} --value=1")
+    kubectl(f"create priorityclass leak-{namespace[-6:]} --value=1")
+    helm("create chart")
+    helm(f"install r ./chart --set replicaCount=0 -n leak-{namespace[-6:]} --create-namespace")
+
+@claim("Tidies up, and touches what was there", needs=["api"])
+def test_tidy(kubectl, namespace):
+    kubectl(f"create clusterrole tidy-{namespace[-6:]} --verb=get --resource=pods")
+    kubectl(f"delete clusterrole tidy-{namespace[-6:]}")
+    public = "{apiVersion: v1, kind: Namespace, metadata: {name: kube-public}}"
+    kubectl("apply --server-side -f -", stdin="---\\n" + public)
+
+@claim("A pod can be made at once", needs=["api"])
+def test_hasty(api):
+    containers = [{"name": "web", "image": "nginx:1.30-alpine"}]
+    api.create("pods", {"metadata": {"name": "web"}, "spec": {"containers": containers}})
+    assert api.get("configmaps", "kube-root-ca.crt").data
+
 @claim("Leaves a namespace that cannot go", needs=["api"])
 def test_hung(kubectl):
     held = {"name": "held", "finalizers": ["example.com/never"]}
@@ -69,6 +89,24 @@ def test_whatever_is_named_after_the_namespace_goes_with_it(outcome):
     assert "NotFound" in kubectl("get", "clusterrole", name).stderr
     for namespace in (name, f"{name}-more"):
         assert "Active" not in kubectl("get", "namespace", namespace).stdout
+
+
+def test_leak_is_an_error_of_the_claim_that_made_it_and_is_removed(outcome):
+    _, results, kubectl = outcome
+    leaky, name = results["leaky"], f"leak-{results['leaky']['namespace'][-6:]}"
+    assert leaky["verdict"] == "error"
+    assert f"demo/leaky left priorityclass/{name}, namespace/{name} behind" in leaky["reason"]
+    assert name[-6:] not in kubectl("get", "priorityclasses").stdout
+    assert "Active" not in kubectl("get", "namespace", name).stdout
+
+
+def test_what_is_deleted_in_time_or_was_there_before_is_no_leak(outcome):
+    results = outcome[1]
+    assert (results["tidy"]["verdict"], results["messy"]["verdict"]) == ("confirmed", "confirmed")
+
+
+def test_namespace_is_ready_for_pods_when_it_is_handed_over(outcome):
+    assert outcome[1]["hasty"]["verdict"] == "confirmed"
 
 
 def test_namespace_that_cannot_finish_deleting_holds_nothing_up(outcome):

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shutil
 from pathlib import Path
 
 from kindlab.errors import EnvironmentFailure
@@ -66,6 +67,12 @@ def load_advice() -> str:
     if load < 4 * cores:
         return ""
     return f"This machine is very busy (load {load:.0f} on {cores} cores). Retry when it is calmer."
+
+
+def disk_advice(cache: Path) -> str:
+    if shutil.disk_usage(cache).free >= 1 << 20:
+        return ""
+    return "The disk that holds the cache is full. Make room, or point KINDLAB_CACHE at another."
 
 
 def inotify_advice() -> str:

@@ -47,11 +47,11 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         random.Random(seed).shuffle(items)
     elif hasattr(config, "workerinput"):
         seconds = config.workerinput.get(_SECONDS_KEY, {})
-        items.sort(key=lambda item: _place(claim_in(item), seconds))
+        items.sort(key=lambda item: place_in_line(claim_in(item), seconds))
     return outcome
 
 
-def _place(claim: Claim | None, seconds: dict[str, float]) -> tuple[int, float]:
+def place_in_line(claim: Claim | None, seconds: dict[str, float]) -> tuple[int, float]:
     """In the order in which their needs come to be met, and the longest first among equals.
 
     Those that need only the API are short, so they go last and even out the workers' ends.

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Generator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
@@ -52,11 +52,11 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_collection(session: pytest.Session) -> Generator[None, object, object]:
     """`kindlab run` writes nothing beside the labs, so their compiled form goes to its cache."""
-    if not choices(session.config).own_output:
-        return (yield)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys, "pycache_prefix", str(session.config.cache.mkdir("compiled")))
-        patch.setattr(sys, "dont_write_bytecode", False)
+        if choices(session.config).own_output:
+            with suppress(OSError):
+                patch.setattr(sys, "pycache_prefix", str(session.config.cache.mkdir("compiled")))
+                patch.setattr(sys, "dont_write_bytecode", False)
         return (yield)
 
 

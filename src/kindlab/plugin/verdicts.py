@@ -16,8 +16,9 @@ from kindlab.drive.diagnostics import diagnose
 from kindlab.drive.evidence import Evidence
 from kindlab.drive.failures import CommandFailed, Mismatch
 from kindlab.errors import EnvironmentFailure, KindlabError
+from kindlab.host import machine
 from kindlab.plugin.options import choices
-from kindlab.plugin.session import bench_of, claim_in
+from kindlab.plugin.session import bench_of, claim_in, handoff_of
 from kindlab.report.failure import sections
 from kindlab.report.model import Result
 
@@ -133,10 +134,10 @@ def _judge(
         return
     statements = _describe(item, failure, result)
     is_contradiction = isinstance(failure.value, AssertionError | pytest.fail.Exception)
-    sick = sickness(experiment.api) if experiment.api else ""
+    sick = _machine_trouble(item, experiment)
     if sick or not is_contradiction:
         result.verdict = Verdict.ERROR
-        result.reason = f"The cluster failed. {sick}" if sick else result.reason
+        result.reason = sick or result.reason
     elif control and _is_the_claims_own(control, failure.value, statements):
         result.verdict = Verdict.CONFIRMED
     else:
@@ -148,6 +149,14 @@ def _judge(
             result.diagnostics = diagnose(experiment.api)
         except EnvironmentFailure as error:
             result.diagnostics = {"events": [str(error)]}
+
+
+def _machine_trouble(item: pytest.Item, experiment: Experiment) -> str:
+    """Why a failure says nothing about the lesson, if so."""
+    if full := machine.disk_advice(handoff_of(item.config).folder):
+        return full
+    sick = sickness(experiment.api) if experiment.api else ""
+    return sick and f"The cluster failed. {sick}"
 
 
 def _describe(

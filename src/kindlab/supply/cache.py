@@ -69,6 +69,7 @@ class Cache:
     def own_scratch(self) -> Iterator[Path]:
         """A scratch folder that no other run will ask for, so that its lock can go with it."""
         with self.scratch(secrets.token_hex(8)) as folder:
+            (folder / "probe").write_text("A full disk says so here, before any work is begun.")
             yield folder
         self.lock_file(folder.name).unlink(missing_ok=True)
 

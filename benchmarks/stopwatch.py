@@ -1,0 +1,57 @@
+"""Times a program, and notes the most memory that any Python process under it took."""
+
+import contextlib
+import os
+import re
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from kindlab.host import process
+from kindlab.host.process import Argument, Finished
+
+KINDLAB = (sys.executable, "-m", "kindlab")
+_TIME_LIMIT = 3600
+_SAMPLE_SECONDS = 0.25
+_PYTHON_PEAK = re.compile(r"\AName:\t(?:python|kindlab).*^VmHWM:\s*(\d+)", re.S | re.M)
+
+
+def run(
+    argv: Sequence[Argument],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    check: bool = True,
+) -> Finished:
+    whole_env = {**os.environ, **(env or {})}
+    return process.run(argv, cwd=cwd, env=whole_env, timeout=_TIME_LIMIT, check=check)
+
+
+def kindlab(*arguments: Argument, check: bool = True) -> Finished:
+    return run([*KINDLAB, *arguments], check=check)
+
+
+@contextlib.contextmanager
+def peak_memory() -> Iterator[list[float]]:
+    """Collects high-water marks, in MB, from Linux's /proc. Elsewhere the list stays empty."""
+    peaks: list[float] = []
+    done = threading.Event()
+
+    def sample() -> None:
+        while not done.wait(_SAMPLE_SECONDS):
+            peaks.extend(_peaks_under(str(os.getpid())))
+
+    threading.Thread(target=sample, daemon=True).start()
+    try:
+        yield peaks
+    finally:
+        done.set()
+
+
+def _peaks_under(pid: str) -> Iterator[float]:
+    with contextlib.suppress(OSError):  # it has just ended
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            if found := _PYTHON_PEAK.search(Path(f"/proc/{child}/status").read_text()):
+                yield int(found[1]) * 1024 / 1e6
+                yield from _peaks_under(child)

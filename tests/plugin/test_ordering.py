@@ -1,0 +1,48 @@
+"""The order of experiments, as their own log shows it."""
+
+import pytest
+
+from kindlab.claims.claim import Claim
+from kindlab.plugin.ordering import place_in_line
+
+pytestmark = pytest.mark.usefixtures("offline")
+
+LOGS = """
+@claim("It takes its turn")
+def test_{name}(shell):
+    shell('echo {name} >> "$LOG"; sleep {seconds}')
+"""
+NAMES = list("abcdefgh")
+
+
+def order_of(course, *arguments):
+    log = course.root / "log"
+    log.unlink(missing_ok=True)
+    assert course.run(*arguments, env={"LOG": log}).status == 0
+    return log.read_text().split()
+
+
+def test_shuffle_repeats_an_order_by_its_seed_and_the_report_keeps_the_labs_own(course):
+    course.write("".join(LOGS.format(name=name, seconds=0) for name in NAMES))
+
+    first, again, other = (order_of(course, "-j", 1, "--shuffle", seed) for seed in (0, 0, 1))
+
+    assert first == again
+    assert NAMES != first != other
+    assert sorted(first) == list(course.verdicts()) == NAMES
+
+
+def test_what_took_longest_last_time_is_not_left_for_last(course):
+    course.write("".join(LOGS.format(name=name, seconds=2 * (name == "h")) for name in NAMES))
+    assert order_of(course, "-j", 1) == NAMES
+
+    assert order_of(course, "-j", 2)[-1] != "h"
+
+
+def test_claims_line_up_as_their_needs_come_to_be_met_and_then_by_length():
+    needs = {"api": ["api"], "argo": ["argocd"], "short": ["pods"], "long": ["pods"], "helm": []}
+    claims = [Claim(name, "", "", (*n,), (), None, False, None) for name, n in needs.items()]
+
+    line = sorted(claims, key=lambda claim: place_in_line(claim, {"long": 9, "short": 1}))
+
+    assert [claim.id for claim in line] == ["helm", "long", "short", "argo", "api"]

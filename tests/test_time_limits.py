@@ -1,0 +1,36 @@
+"""No call in the source may wait without end on a program or a server."""
+
+import ast
+from pathlib import Path
+
+import kindlab
+
+SOURCE = Path(kindlab.__file__).parent
+# `process.run` and `Api.stream` take a limit by their signatures, so only their own calls are open.
+MAY_START_PROGRAMS = {"host/process.py", "host/orphans.py"}
+BLOCKING = {"subprocess", "requests", "urllib", "socket"}
+HARMLESS = {"socket.socket", "socket.create_server"}
+
+
+def calls():
+    for file in sorted(SOURCE.rglob("*.py")):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.Call):
+                yield file.relative_to(SOURCE).as_posix(), ast.unparse(node.func), node
+
+
+def test_every_direct_call_to_a_program_or_server_has_a_timeout():
+    direct = [
+        (f"{file}:{node.lineno}", "timeout" in {keyword.arg for keyword in node.keywords})
+        for file, name, node in calls()
+        if name.partition(".")[0] in BLOCKING
+        and name not in HARMLESS
+        and file not in MAY_START_PROGRAMS
+    ]
+
+    assert direct
+    assert [place for place, has_limit in direct if not has_limit] == []
+
+
+def test_only_api_stream_calls_the_kubernetes_client():
+    assert [file for file, name, _ in calls() if name.endswith("call_api")] == ["drive/api.py"]
