@@ -5,6 +5,7 @@ networking:
   # The image brings its own CNI file.
   disableDefaultCNI: true
 kubeadmConfigPatches:
+  # Fair queues between clients cost more time than they save on a cluster of one user.
   # The tags are those of recipes.toml. kubeadm also picks etcd's flags by its tag.
   - |
     kind: ClusterConfiguration
@@ -15,6 +16,9 @@ kubeadmConfigPatches:
         imageTag: 3.5.16-0
         extraArgs:
           unsafe-no-fsync: "true"
+    apiServer:
+      extraArgs:
+        enable-priority-and-fairness: "false"
     controllerManager:
       extraArgs:
         leader-elect: "false"

@@ -14,6 +14,7 @@ from kindlab.claims import catalogue
 from kindlab.cli.common import AsJson, Flags, Labs, with_settings
 from kindlab.cli.listing import Selection, labs_folder
 from kindlab.errors import UsageError
+from kindlab.host import machine
 from kindlab.report import files, shards
 from kindlab.report.model import FILE_NAME
 from kindlab.settings import OPTIONS, Settings, option_flag
@@ -125,7 +126,7 @@ def _default_jobs(chosen: list[catalogue.Entry]) -> int:
     cores = os.cpu_count() or 1
     # Experiments on a cluster mostly wait; a worker pays off only after several of the others.
     if any("api" in entry.claim.all_needs for entry in chosen):
-        return min(2 * cores, 8)
+        return min(2 * cores + 1, 8)
     return min(cores, 1 + len(chosen) // 10)
 
 
@@ -137,6 +138,7 @@ def _pytest(
     # Through the environment as well, for xdist's workers.
     os.environ["PYTHONDONTWRITEBYTECODE"] = os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     sys.dont_write_bytecode = True
+    machine.relax_timers()
     for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
         os.environ.pop(name, None)
     (scratch / "pytest.ini").touch()

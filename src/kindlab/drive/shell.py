@@ -1,5 +1,6 @@
 """An experiment's terminal: a private folder and settings, and a transcript of what is typed."""
 
+import json
 import os
 import re
 import shlex
@@ -57,11 +58,11 @@ class Shell:
         home, folder = root / "home", root / "work"
         home.mkdir(parents=True, exist_ok=True)
         folder.mkdir(exist_ok=True)
-        config: Any = yaml.safe_load(kubeconfig.read_text()) if kubeconfig else _NOWHERE
+        config: Any = from_yaml(kubeconfig.read_text())[0] if kubeconfig else _NOWHERE
         if kubeconfig:
             config["contexts"][0]["context"]["namespace"] = namespace
         (home / "kubeconfig").touch(0o600)
-        (home / "kubeconfig").write_text(yaml.safe_dump(config))
+        (home / "kubeconfig").write_text(json.dumps(config))
         env = process.environment_without("KUBE", "HELM_", "XDG_", "DOCKER_", "GIT_", "BASH_ENV")
         env |= {
             "HOME": str(home),

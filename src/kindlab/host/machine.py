@@ -1,5 +1,6 @@
 """Facts about this machine that decide what can run on it."""
 
+import contextlib
 import os
 import platform
 import shutil
@@ -67,6 +68,15 @@ def load_advice() -> str:
     if load < 4 * cores:
         return ""
     return f"This machine is very busy (load {load:.0f} on {cores} cores). Retry when it is calmer."
+
+
+def relax_timers() -> None:
+    """Lets Linux wake this process and its children a millisecond late.
+
+    Go's runtime asks to be woken every 20 microseconds, which adds a tenth to Helm's CPU time.
+    """
+    with contextlib.suppress(OSError):
+        Path("/proc/self/timerslack_ns").write_text("1000000")
 
 
 def disk_advice(cache: Path) -> str:
