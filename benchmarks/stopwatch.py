@@ -3,16 +3,18 @@
 import contextlib
 import os
 import re
+import signal
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from kindlab.host import process
-from kindlab.host.process import Argument, Finished
+from kindlab.errors import EnvironmentFailure
+from kindlab.host.process import Argument, Finished, Process
 
 KINDLAB = (sys.executable, "-m", "kindlab")
 _TIME_LIMIT = 3600
+_TIME_TO_TIDY = 120
 _SAMPLE_SECONDS = 0.25
 _PYTHON_PEAK = re.compile(r"\AName:\t(?:python|kindlab).*^VmHWM:\s*(\d+)", re.S | re.M)
 
@@ -24,8 +26,16 @@ def run(
     env: Mapping[str, str] | None = None,
     check: bool = True,
 ) -> Finished:
-    whole_env = {**os.environ, **(env or {})}
-    return process.run(argv, cwd=cwd, env=whole_env, timeout=_TIME_LIMIT, check=check)
+    with Process(argv, cwd=cwd, env={**os.environ, **(env or {})}) as running:
+        try:
+            finished = running.finish(_TIME_LIMIT)
+        except KeyboardInterrupt:
+            running.send(signal.SIGTERM)
+            running.finish(_TIME_TO_TIDY)
+            raise
+    if check and finished.status != 0:
+        raise EnvironmentFailure(finished.describe())
+    return finished
 
 
 def kindlab(*arguments: Argument, check: bool = True) -> Finished:

@@ -129,6 +129,10 @@ class Clusters:
                 self._delete(self.named(name))
             return state
 
+    def forget(self, name: str) -> None:
+        """Removes the lock of a name that no run will ask for again."""
+        self._lock(name).unlink(missing_ok=True)
+
     def refuse_if_foreign(self, name: str) -> None:
         self._own_nodes(name)
 

@@ -3,6 +3,7 @@
 import secrets
 
 from kindlab.drive.api import Api
+from kindlab.drive.failures import Absent
 from kindlab.drive.objects import Fields
 from kindlab.drive.waits import Wait
 
@@ -53,8 +54,7 @@ def sweep(api: Api, name: str, *, only_empty: bool = False) -> None:
     Deleting one has Kubernetes go through every kind that it knows, several times. `only_empty`
     spares that work, for a cluster that is about to go itself.
     """
-    has_gateways = api.find("customresourcedefinitions", GATEWAY_CLASSES)
-    for kind in (*([GATEWAY_CLASSES] if has_gateways else []), *_SWEPT):
+    for kind in (*([GATEWAY_CLASSES] if _serves_gateway_classes(api) else []), *_SWEPT):
         for item in api.all(kind, metadata_only=True):
             if not _belongs(item.metadata, name) or "deletionTimestamp" in item.metadata:
                 continue
@@ -63,6 +63,17 @@ def sweep(api: Api, name: str, *, only_empty: bool = False) -> None:
                     api.within(item.metadata.name).delete_all(emptied)
             else:
                 api.delete(kind, item.metadata.name)
+
+
+def _serves_gateway_classes(api: Api) -> bool:
+    """Not while their CRD is still being installed, when nobody can have made one either."""
+    if not api.find("customresourcedefinitions", GATEWAY_CLASSES):
+        return False
+    try:
+        api.path(GATEWAY_CLASSES)
+    except Absent:
+        return False
+    return True
 
 
 def _belongs(metadata: Fields, namespace: str) -> bool:

@@ -90,6 +90,8 @@ class Preparation:
         self.bench.pending = [frozenset({need, "api"}) for need in needs]
         yield self.bench
         if clusters and self._wanted("api"):
+            if not self._settings.cluster_name:
+                self._cleanup.callback(clusters.forget, name)
             with self._meeting("api"):
                 running = clusters.running(name, self._settings.keep_cluster)
                 self.bench.cluster = self._cleanup.enter_context(running)

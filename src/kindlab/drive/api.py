@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_exponential
+
 from kindlab.drive.failures import Absent
 from kindlab.drive.objects import Fields, from_json
 from kindlab.errors import EnvironmentFailure
@@ -118,8 +120,18 @@ class Api:
         accept: str = "application/json",
         timeouts: tuple[float, float] = _TIMEOUTS,
     ) -> bytes:
-        with self.stream(method, path, body, accept, timeouts) as response:
-            return bytes(response.data)
+        """Like kubectl, it asks again after a 429, which a kind gives just after it is defined."""
+
+        def ask() -> bytes:
+            with self.stream(method, path, body, accept, timeouts) as response:
+                return bytes(response.data)
+
+        return Retrying(
+            retry=retry_if_exception(lambda e: isinstance(e, ApiRefusal) and e.status == 429),
+            stop=stop_after_delay(timeouts[1]),
+            wait=wait_exponential(0.1, max=1),
+            reraise=True,
+        )(ask)
 
     @contextmanager
     def stream(

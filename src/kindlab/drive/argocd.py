@@ -5,6 +5,7 @@ own namespace as a prefix, by which it is told apart and removed.
 """
 
 import json
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,8 @@ from kindlab.drive.waits import Wait
 NAMESPACE = "argocd"
 IN_CLUSTER = "https://kubernetes.default.svc"
 _REFRESH = "argocd.argoproj.io/refresh"
+_TOUCHED = "kindlab/touched"
+_STALE_SECONDS = 5
 # Makers before what they make, and projects after their users.
 _KINDS = ("applicationsets", "applications", "appprojects", "secrets")
 Manifest = dict[str, Any]
@@ -31,6 +34,7 @@ class ArgoCD:
         self._kubectl = kubectl
         self._api = api.within(NAMESPACE)
         self._wait = Wait(self._api, evidence)
+        self._first_seen: dict[str, float] = {}  # by resourceVersion
 
     def name(self, short: str) -> str:
         return f"{self._own}-{short}"
@@ -159,7 +163,17 @@ class ArgoCD:
         Wait(self._api).until("Argo CD has let go", remove_what_is_left, equals=[], within=60)
 
     def _get(self, short: str) -> Fields:
-        return self._api.get("applications", self.name(short))
+        """Touches an Application that stands still while it is waited for.
+
+        The controller writes the answer to each of its own patches into its cache, even over a
+        newer version. It then misses a request made in between, until the object changes again.
+        """
+        application, now = self._api.get("applications", self.name(short)), time.monotonic()
+        version = application.metadata.resourceVersion
+        if now - self._first_seen.setdefault(version, now) > _STALE_SECONDS:
+            touch = {"metadata": {"annotations": {_TOUCHED: version}}}
+            self._api.merge("applications", self.name(short), touch)
+        return application
 
     def _manifest(self, kind: str, short: str, spec: Mapping[str, Any]) -> Manifest:
         metadata = {"name": self.name(short), "namespace": NAMESPACE}

@@ -8,7 +8,7 @@ import json
 import secrets
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kindlab.errors import EnvironmentFailure
@@ -68,10 +68,14 @@ class Cache:
     @contextmanager
     def own_scratch(self) -> Iterator[Path]:
         """A scratch folder that no other run will ask for, so that its lock can go with it."""
-        with self.scratch(secrets.token_hex(8)) as folder:
-            (folder / "probe").write_text("A full disk says so here, before any work is begun.")
-            yield folder
-        self.lock_file(folder.name).unlink(missing_ok=True)
+        purpose = secrets.token_hex(8)
+        try:
+            with self.scratch(purpose) as folder:
+                (folder / "probe").write_text("A full disk says so here, before any work is begun.")
+                yield folder
+        finally:
+            with suppress(OSError):
+                self.lock_file(fingerprint(purpose)).unlink()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
