@@ -26,7 +26,7 @@ class MockApi(ThreadingHTTPServer):
         self.on_list = lambda: None
         self.watches = []  # the query of each
         self.script = queue.Queue()
-        self.refusals = []
+        self.refusals, self.list_refusals = [], []
         self.idle = threading.Event()  # a watch is open, with nothing left to send
 
     def send(self, *steps):
@@ -54,6 +54,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(200, {"items": [{"metadata": {}, "versions": versions}]})
         elif "/deployments/" in url.path:
             self._reply(200, server.deployment)
+        elif "watch" not in query and server.list_refusals:
+            self._reply(server.list_refusals.pop(0), {"message": "refused"})
         elif "watch" not in query:
             listing = {"metadata": {"resourceVersion": server.version}, "items": server.listed}
             self._reply(200, listing)
