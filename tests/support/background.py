@@ -41,6 +41,12 @@ def is_alive(pid):
     return state.stdout.strip()[:1] not in {"", "Z"}
 
 
+def _heed_signals():
+    """A background job ignores Ctrl-C, and one under nohup a hang-up. These tests may be either."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Background:
     def __init__(self, argv, log, *, cwd=None, env=None):
         self._log = log
@@ -53,8 +59,7 @@ class Background:
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
-                # A shell makes its background jobs ignore Ctrl-C, and these tests may be one.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+                preexec_fn=_heed_signals,
             )
 
     def until(self, look, what):
