@@ -163,7 +163,8 @@ class Workloads:
         return {name: str(self._folder / name.lower()) for name in names}
 
     def _run(self, *arguments: str | Path) -> float:
-        return kindlab("run", *arguments, "--report", self._folder / "report").seconds
+        report = self._supplier.cache.root / "benchmark-report"  # it must outlast a failure
+        return kindlab("run", *arguments, "--report", report).seconds
 
     def _delete(self, name: str) -> None:
         self._engine("kill", f"{name}-control-plane", check=False)

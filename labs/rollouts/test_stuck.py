@@ -228,6 +228,9 @@ def test_stuck_rollout_symptoms(kubectl, api, wait, rolled_out, set_deadline, de
     for name, (fault, _) in faults.items():
         rolled_out(name)
         kubectl.patch(f"deployment {name}", fault)
+        # A second write just now could undo the controller's note that a rollout has begun,
+        # without which no deadline runs.
+        wait.observed("deployment", name)
         set_deadline(deadline, name)
 
     for name, (_, symptoms) in faults.items():
