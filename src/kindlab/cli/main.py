@@ -46,7 +46,8 @@ _COMMANDS = {
 
 def _add_commands(asked: list[str]) -> None:
     """Only the one that was asked for, since importing all takes longer than most of them run."""
-    for name in [name for name in asked if name in _COMMANDS] or _COMMANDS:
+    names = [name for name in asked if name in _COMMANDS] or [*_COMMANDS]
+    for name in ["run", "nightly"] if names == ["nightly"] else names:  # a cell calls `run`
         place, panel = _COMMANDS[name]
         module, _, attribute = place.partition(".")
         command = getattr(import_module(f"kindlab.cli.{module}"), attribute)
