@@ -126,13 +126,16 @@ def test_min_ready_seconds(kubectl, api, wait, deploy, rolled_out, record, pace,
     needs=["pods"],
     control=Control("the pod runs nginx", fails_on='"connection refused" in answer'),
 )
-def test_available_without_probe(kubectl, deploy, control):
+def test_available_without_probe(kubectl, wait, deploy, control):
     idle = {"command": ["sh", "-c", "trap exit QUIT TERM; sleep 600 & wait"]}
 
     (pod,) = deploy(replicas=1, container=None if control else idle)
 
     assert kubectl.get("deployment vitrine").status.availableReplicas == 1
-    answer = kubectl.http(f"pods/{pod.metadata.name}:80")
+    target = f"pods/{pod.metadata.name}:80"
+    if control:  # nginx too is available for a moment before it listens
+        wait.until("nginx listens", lambda: kubectl.http(target), contains="Welcome")
+    answer = kubectl.http(target)
     assert "connection refused" in answer
 
 

@@ -31,6 +31,7 @@ kubeadmConfigPatches:
     cgroupDriver: cgroupfs
     cgroupRoot: /
     oomScoreAdj: 0
+    serializeImagePulls: false
   - |
     kind: KubeProxyConfiguration
     oomScoreAdj: 0

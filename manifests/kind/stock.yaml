@@ -11,3 +11,12 @@ kubeadmConfigPatches:
     scheduler:
       extraArgs:
         leader-elect: "false"
+  # Where packets are dropped a pull hangs, and in a queue it would hold up every other pod's.
+  - |
+    kind: KubeletConfiguration
+    serializeImagePulls: false
+containerdConfigPatches:
+  # kindlab steers the node's own pulls through this folder.
+  - |
+    [plugins."io.containerd.grpc.v1.cri".registry]
+      config_path = "/etc/containerd/certs.d"

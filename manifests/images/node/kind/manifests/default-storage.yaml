@@ -6,3 +6,5 @@ metadata:
   annotations:
     storageclass.kubernetes.io/is-default-class: "true"
 provisioner: kubernetes.io/host-path
+# As on the stock node, a claim stays Pending until a pod uses it.
+volumeBindingMode: WaitForFirstConsumer
