@@ -4,11 +4,20 @@ import secrets
 import pytest
 from support.commands import Course, kindlab
 
+from kindlab.host import network
+
 
 @pytest.fixture
 def course(tmp_path):
     (tmp_path / "course").mkdir()
     return Course(tmp_path / "course")
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The pauses between attempts on the network, which are noted and not taken."""
+    monkeypatch.setattr(network, "sleep", (noted := []).append)
+    return noted
 
 
 @pytest.fixture(scope="session")

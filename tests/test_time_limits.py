@@ -9,7 +9,7 @@ SOURCE = Path(kindlab.__file__).parent
 # `process.run` and `Api.stream` take a limit by their signatures, so only their own calls are open.
 MAY_START_PROGRAMS = {"host/process.py", "host/orphans.py"}
 BLOCKING = {"subprocess", "requests", "urllib", "socket"}
-HARMLESS = {"socket.socket", "socket.create_server"}
+HARMLESS = {"socket.socket", "socket.create_server", "requests.Session"}
 
 
 def calls():
@@ -23,7 +23,7 @@ def test_every_direct_call_to_a_program_or_server_has_a_timeout():
     direct = [
         (f"{file}:{node.lineno}", "timeout" in {keyword.arg for keyword in node.keywords})
         for file, name, node in calls()
-        if name.partition(".")[0] in BLOCKING
+        if (name.partition(".")[0] in BLOCKING or name.endswith("_session.request"))
         and name not in HARMLESS
         and file not in MAY_START_PROGRAMS
     ]

@@ -47,12 +47,15 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      # One cache for each Kubernetes line, since one for each cell would overflow GitHub's 10 GB.
+      - uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        id: restored
         with:
-          key: kindlab-${{ matrix.cell.name }}-${{ hashFiles('manifests/pins.toml') }}
+          key: kindlab-${{ matrix.cell.kubernetes || matrix.cell.name }}-${{ hashFiles('manifests/pins.toml') }}
+          restore-keys: kindlab-${{ matrix.cell.kubernetes || matrix.cell.name }}-${{ hashFiles('manifests/pins.toml') }}-
           path: |
-            ~/.cache/kindlab/downloads
             ~/.cache/kindlab/images
+            ~/.cache/kindlab/layers
             ~/.cache/kindlab/sizes
       - name: Install kindlab
         run: source scripts/_venv
@@ -61,9 +64,26 @@ jobs:
         env:
           CELL: ${{ matrix.cell.name }}
           KINDLAB_SOURCES: upstream
-          # For the rate limit, when a canary asks for kind's newest release.
-          GITHUB_TOKEN: ${{ matrix.cell.canary && github.token || '' }}
+          # For the rate limit, when a canary asks GitHub about the newest releases.
+          GITHUB_TOKEN: ${{ !matrix.cell.kubernetes && github.token || '' }}
         run: exec .venv/bin/kindlab nightly run "$CELL"
+      # A key cannot be saved twice, so it names the files: a later night can add what this one lacks.
+      - name: Name what was pulled
+        id: pulled
+        if: ${{ !cancelled() }}
+        env:
+          KEY: ${{ steps.restored.outputs.cache-primary-key }}
+        run: |
+          files=$(find ~/.cache/kindlab/{images,layers} -type f 2>/dev/null | sort | cksum | tr ' ' -)
+          echo "key=$KEY-$files" >>"$GITHUB_OUTPUT"
+      - uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        if: ${{ !cancelled() && steps.pulled.outputs.key != steps.restored.outputs.cache-matched-key }}
+        with:
+          key: ${{ steps.pulled.outputs.key }}
+          path: |
+            ~/.cache/kindlab/images
+            ~/.cache/kindlab/layers
+            ~/.cache/kindlab/sizes
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() }}
         with:

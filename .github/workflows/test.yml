@@ -19,12 +19,13 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      - uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         with:
           # A pull request can read the default branch's caches, so this starts from the nightly's.
-          key: kindlab-k8s-1.34-helm-4-${{ hashFiles('manifests/pins.toml') }}
+          key: kindlab-1.34-${{ hashFiles('manifests/pins.toml') }}
+          restore-keys: kindlab-1.34-${{ hashFiles('manifests/pins.toml') }}-
           path: |
-            ~/.cache/kindlab/downloads
             ~/.cache/kindlab/images
+            ~/.cache/kindlab/layers
             ~/.cache/kindlab/sizes
       - run: scripts/test

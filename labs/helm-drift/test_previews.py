@@ -47,15 +47,16 @@ def test_template_previews_install(helm, kubectl, shell, write_crd, namespace, c
 @claim(
     "helm diff upgrade, which a plugin provides, previews what an upgrade would change.",
     section=COMMANDS,
-    needs=["api", "internet"],
+    needs=["api", "internet", "host:github.com", "program:git", "program:curl|wget"],
     control=Control("the values are unchanged", fails_on="in changes"),
 )
-def test_diff_plugin(helm, kubectl, versions, control):
+def test_diff_plugin(helm, kubectl, internet, versions, control):
     helm("install note ./plain")
     assert 'unknown command "diff"' in helm.fails("diff upgrade note ./plain").stderr
     # Helm 4 wants a signature by default, which a Git source cannot have. Helm 3 has no such flag.
     unsigned = ["--verify=false"] if versions["helm"].major >= 4 else []
-    helm(f"plugin install {DIFF_PLUGIN}", *unsigned)
+    # The plugin downloads its own program, and stays half installed if that fails.
+    internet.fetch(helm, f"plugin install {DIFF_PLUGIN}", *unsigned, undo="plugin uninstall diff")
 
     message = "hello" if control else "changed"
     preview = helm(f"diff upgrade note ./plain --no-color --set message={message}")

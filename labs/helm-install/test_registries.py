@@ -7,14 +7,15 @@ from kindlab import Control, Erratum, claim
     "Traefik's README gives an HTTP repository and an OCI registry. Both publish the same "
     "versions, and the registry takes no repo add or repo update.",
     section="Dépôt HTTP ou registre OCI",
-    needs=["internet", "chart"],
+    needs=["internet", "chart", "host:traefik.github.io", "host:ghcr.io", "program:diff"],
 )
-def test_http_and_oci_agree(helm, shell, traefik_chart):
+def test_http_and_oci_agree(helm, shell, internet, traefik_chart):
     http, oci = "https://traefik.github.io/charts", "oci://ghcr.io/traefik/helm/traefik"
 
-    helm(f"pull {oci} --version {traefik_chart.version} --untar --untardir oci")
-    helm(f"repo add traefik {http}")
-    helm(f"pull traefik/traefik --version {traefik_chart.version} --untar --untardir http")
+    unpacked = f"--version {traefik_chart.version} --untar --untardir"
+    internet.fetch(helm, f"pull {oci} {unpacked} oci")
+    internet.fetch(helm, f"repo add traefik {http}")
+    internet.fetch(helm, f"pull traefik/traefik {unpacked} http")
 
     readme = (shell.folder / "http/traefik/README.md").read_text()
     assert http in readme
@@ -23,7 +24,8 @@ def test_http_and_oci_agree(helm, shell, traefik_chart):
     assert shell("diff -r http/traefik oci/traefik 2>&1", check=False).stdout == ""
     newest = helm("search repo traefik/traefik --versions -o json").json()
     for version in [chart.version for chart in newest if chart.name == "traefik/traefik"][:5]:
-        assert f"\nversion: {version}\n" in helm(f"show chart {oci} --version {version}").stdout
+        published = internet.fetch(helm, f"show chart {oci} --version {version}")
+        assert f"\nversion: {version}\n" in published.stdout
 
 
 @claim(

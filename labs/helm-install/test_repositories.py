@@ -3,7 +3,6 @@
 from hashlib import sha256
 from pathlib import Path
 
-import requests
 import yaml
 
 from kindlab import Control, Erratum, claim
@@ -15,24 +14,25 @@ TRAEFIK_REPOSITORY = "https://traefik.github.io/charts"
     "helm search hub finds Traefik Labs' chart, which Artifact Hub marks Official. The hub holds "
     "trust indicators and no archives, and the search fails when the hub is out of reach.",
     section="Où trouver un chart",
-    needs=["internet"],
+    needs=["internet", "host:hub.helm.sh", "host:artifacthub.io"],
 )
-def test_hub_search(helm, evidence, closed_port):
-    found = {chart.url: chart for chart in helm("search hub traefik -o json").json()}
+def test_hub_search(helm, internet, evidence, closed_port):
+    search = internet.fetch(helm, "search hub traefik --fail-on-no-result -o json")
+    found = {chart.url: chart for chart in search.json()}
     page = "https://artifacthub.io/packages/helm/traefik/traefik"
     assert page in found
     assert found[page].repository.url.rstrip("/") == TRAEFIK_REPOSITORY
 
-    answer = requests.get("https://artifacthub.io/api/v1/packages/helm/traefik/traefik", timeout=30)
-    answer.raise_for_status()
-    record = answer.json()
+    record = internet.json("https://artifacthub.io/api/v1/packages/helm/traefik/traefik")
     # The hub shows the badge if either the package or its repository has it.
     assert True in (record.get("official"), record["repository"].get("official"))
     assert record["content_url"].startswith(f"{TRAEFIK_REPOSITORY}/")
-    assert {"signed", "security_report_summary", "ts", "available_versions"} <= record.keys()
+    assert {"signed", "ts", "available_versions"} <= record.keys()
     assert "verified_publisher" in record["repository"]
     evidence.figure("signed", record["signed"])
     evidence.figure("verified publisher", record["repository"]["verified_publisher"])
+    # Absent from each new release until the hub has scanned it.
+    evidence.figure("security report", record.get("security_report_summary", "none yet"))
 
     offline = helm.fails(f"search hub traefik --endpoint http://127.0.0.1:{closed_port()}")
     assert "unable to perform search" in offline.stderr

@@ -11,15 +11,22 @@ def of_kind(kind, objects):
 
 @claim(
     "Chart 41.6.1 has appVersion v3.7.13, requires Kubernetes >=1.25.0-0 and has 1696 lines of "
-    "values. image.tag changes the application while the chart's version stays.",
+    "values, as helm show values and wc -l count them. image.tag changes the application while "
+    "the chart's version stays.",
     section="Choisir et épingler la version",
     needs=["pinned-chart"],
+    erratum=Erratum(
+        "wc -l prints 1697. The chart's values.yaml does have 1696 lines, but helm show values "
+        "adds an empty one."
+    ),
 )
-def test_traefik_metadata(helm, traefik_chart):
+def test_traefik_metadata(helm, shell, traefik_chart):
     (chart,) = helm("show chart", traefik_chart.path).documents()
     assert (chart.version, chart.appVersion) == ("41.6.1", "v3.7.13")
     assert chart.kubeVersion == ">=1.25.0-0"
-    assert helm("show values", traefik_chart.path).stdout.count("\n") == 1696
+    packed = shell(f"tar -xzOf {traefik_chart.path} traefik/values.yaml").stdout
+    assert packed.count("\n") == 1696
+    assert helm("show values", traefik_chart.path).stdout.count("\n") == 1697
 
     for option, tag in [("", chart.appVersion), ("--set image.tag=v3.7.1", "v3.7.1")]:
         render = helm.template(f"traefik {traefik_chart.path} {option}")

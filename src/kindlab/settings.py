@@ -37,6 +37,7 @@ class Settings:
     pace: str = "fast"
     cluster_name: str | None = None
     keep_cluster: bool = False
+    registry_login: bool = False
 
     @classmethod
     def load(cls, flags: Mapping[str, object] | None = None) -> "Settings":
@@ -127,7 +128,7 @@ def _choice(help_text: str, *choices: str) -> Option:
 OPTIONS = {
     "helm": Option("3|4", str, "Helm's major version. Default: 4."),
     "helm_bin": Option("PATH", _program, "Use this Helm instead of the pinned one."),
-    "kubernetes": Option("VERSION", str, "Kubernetes 1.33 or 1.34. Default: 1.34."),
+    "kubernetes": Option("VERSION", str, "A pinned Kubernetes, 1.33 to 1.37. Default: 1.34."),
     "traefik_chart": Option(
         "PATH|VERSION", _chart, "Another Traefik chart: a version, a folder or an archive."
     ),
@@ -135,6 +136,7 @@ OPTIONS = {
     "sources": _choice("Where tools and images come from.", "auto", "upstream", "packages"),
     "mirror": Option("DIR", _folder, "A folder searched for pinned files before any download."),
     "registry_mirror": Option("URL", _url, "Pull official images through this registry."),
+    "registry_login": Option(None, _switch, "Pull with your `docker login` or `podman login`."),
     "conda_channel": Option("URL", _url, "A mirror of conda-forge, for --sources packages."),
     "debian_mirror": Option("URL", _url, "A mirror of Debian, for --sources packages."),
     "offline": Option(None, _switch, "Download nothing: use what `kindlab prefetch` stored."),

@@ -31,6 +31,11 @@ def test_wrong_usage_exits_2_and_names_the_fix(arguments, message, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_wrong_usage_reads_the_same_on_github():
+    ran = kindlab("run", "-j", "0", env={"GITHUB_ACTIONS": "true"})
+    assert "Invalid value for '-j'" in ran.text
+
+
 def test_bad_variable_is_named():
     ran = kindlab("run", env={"KINDLAB_PACE": "slow"})
     assert (ran.status, "KINDLAB_PACE is 'slow'" in ran.text) == (2, True)

@@ -72,3 +72,26 @@ def test_a_cluster_left_by_a_killed_run_is_pointed_out(fake):
     fake.add_cluster("demo")
 
     assert finding("cluster").startswith("warning: demo was left behind")
+
+
+@pytest.mark.parametrize(
+    ("info", "said"),
+    [
+        ({"CPUShares": True}, "ok: "),
+        ({"CPUShares": False}, "controllers delegated: cpu. Put `Delegate=yes`"),
+        ({"CPUShares": True, "CgroupDriver": "none"}, "delegated: cpu, memory, pids."),
+    ],
+)
+def test_a_rootless_engine_needs_its_cgroup_controllers(fake, info, said):
+    rootless = {"SecurityOptions": ["name=rootless"], "MemoryLimit": True, "PidsLimit": True}
+    fake.set(info=rootless | info)
+
+    assert said in finding("engine")
+
+
+def test_each_line_past_its_end_of_support_is_a_warning(fake):
+    ran = kindlab("doctor")
+
+    assert ran.status == 0
+    assert "warning support Kubernetes 1.33 is past its end of support" in ran.text
+    assert "Kubernetes 1.34, the default, is past its end of support" in ran.text

@@ -70,3 +70,23 @@ def test_a_cluster_kept_in_another_engine_does_not_lose_its_records(fake):
 
     assert "Use --engine podman" in failure_of(fake.clusters(), UsageError)
     assert (fake.cache / "clusters/demo/kept.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("said", "fix"),
+    [
+        ('requires setting systemd property "Delegate=yes"', "delegate.conf"),
+        ("could not find pasta, the network namespace cannot be configured", "Install `passt`"),
+        ('netavark: nftables error: unable to execute "nft"', "Install `nftables`"),
+    ],
+)
+def test_a_known_fault_of_the_engine_gets_its_own_fix(fake, said, fix):
+    assert fix in failure_of(fake.clusters(on_create=f"echo 'ERROR: {said}' >&2; exit 1"))
+
+
+def test_kind_is_not_asked_to_list_clusters_which_fails_on_podman_6(fake):
+    clusters = fake.clusters(on_create="echo 'ERROR: it got this far' >&2; exit 1")
+    kind = fake.bin / "kind"
+    kind.write_text(kind.read_text().replace("case $1 in", "case $1 in get) exit 125;;"))
+
+    assert "it got this far" in failure_of(clusters)

@@ -89,7 +89,7 @@ def test_another_user_is_asked_and_gets_podman_through_sudo(host, terminal):
 
     assert host.find().name == "podman"
     assert host.log()[-1].startswith("sudo apt-get install")
-    assert "uidmap" in host.log()[-1]
+    assert {"uidmap", "passt", "slirp4netns", "nftables", "iptables"} <= set(host.log()[-1].split())
 
 
 @pytest.mark.parametrize("typed", [b"n\n", b"\n"])
@@ -148,3 +148,25 @@ def test_a_cache_that_cannot_take_podmans_settings_is_named(host, monkeypatch, t
 
     with pytest.raises(EnvironmentFailure, match="Point KINDLAB_CACHE at a writable folder"):
         host.find()
+
+
+def test_an_image_is_loaded_without_the_engine_opening_its_file(host, tmp_path):
+    """As Docker from snap requires."""
+    stand_in(host.tools, "podman", _PODMAN)
+    found = host.find()
+    stand_in(host.tools, "podman", f'[ "$*" = load ] && /bin/cat > "{tmp_path}/loaded"')
+    (tmp_path / "image.tar").write_bytes(content := bytes(range(256)) * 4096)
+
+    found.load(tmp_path / "image.tar")
+
+    assert (tmp_path / "loaded").read_bytes() == content
+
+
+@pytest.mark.parametrize(("sysctl", "architecture"), [("echo 1", "arm64"), ("exit 1", "amd64")])
+def test_an_intel_python_asks_whether_its_mac_is_an_arm(host, monkeypatch, sysctl, architecture):
+    stand_in(host.tools, "sysctl", f'[ "$*" = "-n sysctl.proc_translated" ] && {sysctl}')
+    monkeypatch.setattr(platform, "system", lambda: "Darwin")
+    monkeypatch.setattr(platform, "machine", lambda: "x86_64")
+    monkeypatch.setattr(machine, "_under_rosetta", machine._under_rosetta.__wrapped__)
+
+    assert machine.architecture() == architecture

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -115,3 +116,13 @@ def test_unreadable_last_night_is_noted_unless_it_was_asked_for(night):
     assert "format 99" in summary(night)
     with pytest.raises(UsageError, match="format 99"):
         conclusion.reach(night, CELLS, previous=night.previous)
+
+
+def test_new_line_only_warns_and_is_put_forward_once_all_its_cells_pass(night):
+    (failing,) = [cell for cell in CELLS if cell.name == "k8s-1.36-helm-3"]
+    report(night, failing, "broken")
+
+    reached = conclusion.reach(night, CELLS)
+
+    assert (reached.status, reached.warnings) == (0, [f"{failing.label}: demo/one (broken)"])
+    assert re.findall(r"Kubernetes (\S+) has passed", summary(night)) == ["1.35", "1.37"]

@@ -23,6 +23,7 @@ def settings(server, tmp_path):
     """With every publisher on loopback."""
     tools = {name: publishing.publish_tool(server, p, b"old") for name, p in SHIPPED.tools.items()}
     pins = {"tools": tools, "charts": {"traefik": publishing.publish_charts(server, {})}}
+    pins["bundles"] = {"gateway-api": {"url": server.url + "/crds/v{version}/{file}"}}
     written = publishing.write_pins(tmp_path / "own.toml", pins)
     return Settings(cache=tmp_path / "cache", sources="upstream", pins=written)
 
@@ -36,11 +37,24 @@ def supplier_for(found, settings, **choices):
     return Supplier(replace(settings, pins=pins, **choices))
 
 
+def as_content(source):
+    file = {"encoding": "base64", "content": base64.encodebytes(source.encode()).decode()}
+    return json.dumps(file).encode()
+
+
+def publish_traefik(server, gateway_api):
+    index = {"entries": {"traefik": [{"version": "43.0.0", "appVersion": "v3.8.0"}]}}
+    server.serve("/charts/index.yaml", json.dumps(index).encode())
+    modules = (
+        f"\tsigs.k8s.io/gateway-api/conformance v9.0.0\n\tsigs.k8s.io/gateway-api {gateway_api}\n"
+    )
+    server.serve("/repos/traefik/traefik/contents/go.mod", as_content(modules))
+
+
 def publish_kind(server, source):
     root = "/repos/kubernetes-sigs/kind"
-    file = {"encoding": "base64", "content": base64.encodebytes(source.encode()).decode()}
     server.serve(f"{root}/releases/latest", b'{"tag_name": "v0.99.0"}')
-    server.serve(f"{root}/contents/pkg/apis/config/defaults/image.go", json.dumps(file).encode())
+    server.serve(f"{root}/contents/pkg/apis/config/defaults/image.go", as_content(source))
 
 
 def test_newest_chart_is_the_highest_release_and_excuses_claims_about_the_pin(server, settings):
@@ -59,6 +73,33 @@ def test_pinned_chart_that_is_still_the_newest_excuses_nothing(server, settings)
     publishing.publish_charts(server, {pinned: b""})
     found = newest.find(CHART, settings, [entry.claim for entry in catalogue.read(LABS)])
     assert found.arguments == [f"--traefik-chart={pinned}"]
+
+
+def test_newest_chart_brings_the_gateway_api_of_its_traefik(github, server, settings):
+    publish_traefik(server, "v1.6.1")
+    names = [f"gateway.networking.k8s.io_{kind}.yaml" for kind in ("gateways", "tcproutes")]
+    listing = json.dumps([{"name": name} for name in [*names, "kustomization.yaml"]]).encode()
+    server.serve("/repos/kubernetes-sigs/gateway-api/contents/config/crd/standard", listing)
+    for name in names:
+        server.serve(f"/crds/v1.6.1/{name}", name.encode())
+
+    found = newest.find(CHART, settings, [])
+
+    assert found.what == "Traefik chart 43.0.0 with Gateway API 1.6.1"
+    assert [r.query for r in server.requests if r.query] == ["ref=v3.8.0", "ref=v1.6.1"]
+    files = supplier_for(found, settings).bundle("gateway-api")
+    assert [file.read_text() for file in files] == names
+
+
+def test_gateway_api_stays_while_traefik_is_built_against_the_pinned_one(github, server, settings):
+    publish_traefik(server, f"v{SHIPPED.bundles['gateway-api'].version}")
+    assert newest.find(CHART, settings, []).pins == {}
+
+
+def test_traefik_built_against_no_release_is_refused(github, server, settings):
+    publish_traefik(server, "v1.6.2-0.20260101000000-0123456789ab")
+    with pytest.raises(Unavailable, match="names no release of the Gateway API"):
+        newest.find(CHART, settings, [])
 
 
 def test_pins_of_the_newest_helm_fetch_it(server, settings):
@@ -82,6 +123,15 @@ def test_newest_kubernetes_comes_with_its_own_kind_and_kubectl(github, server, s
     assert (found.arguments, server.requests[1].query) == (["--kubernetes=1.99"], "ref=v0.99.0")
     assert supplier.pins.nodes["1.99"].image == IMAGE
     assert (supplier.kind.version, supplier.kubectl.version) == ("0.99.0", "1.99.1")
+
+
+def test_newest_kind_is_used_for_a_line_that_is_pinned_with_another(github, server, settings):
+    publish_kind(server, f'const Image = "kindest/node:v1.37.9@sha256:{"a" * 64}"')
+    publish(server, "kind", "0.99.0")
+
+    supplier = supplier_for(newest.find(KUBERNETES, settings, []), settings, kubernetes="1.37")
+
+    assert (supplier.kind.version, supplier.node_pin.version) == ("0.99.0", "1.37.9")
 
 
 @pytest.mark.parametrize("cell", cells.CANARIES, ids=lambda cell: cell.name)

@@ -1,4 +1,5 @@
 import os
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -18,6 +19,9 @@ def packaged():
     """The real programs, from the user's cache or the package mirrors."""
     if not runs_here():
         pytest.skip("--sources packages needs Linux on x86-64")
+    # Otherwise it would ask for sudo. On GitHub nobody answers, and no user should be asked.
+    if not (shutil.which("mmdebstrap") or (machine.is_root() and machine.is_debian_like())):
+        pytest.skip("assembling images needs mmdebstrap, or root on Debian to install it")
     return Supplier(replace(Settings.load(), sources="packages", pins=None))
 
 
@@ -41,7 +45,7 @@ def sealed(monkeypatch):
 
 
 @pytest.fixture
-def publishers(sealed, server, tmp_path):
+def publishers(sealed, server, pauses, tmp_path):
     return Publishers(server, tmp_path)
 
 

@@ -2,19 +2,12 @@ import gzip
 
 import pytest
 from support.publishing import sha256
-from support.servers import Reply, cut_short
-from tenacity import wait_none
+from support.servers import RESET, Reply, cut_short, in_turn
 
 from kindlab.errors import EnvironmentFailure, Unavailable
-from kindlab.supply.download import Downloads
 
 CONTENT = b"the pinned bytes" * 100
 DIGEST = sha256(CONTENT)
-
-
-@pytest.fixture(autouse=True)
-def _no_pause_between_attempts(monkeypatch):
-    monkeypatch.setattr(Downloads.save.retry, "wait", wait_none())
 
 
 def get(publishers, url, **settings):
@@ -27,7 +20,7 @@ def get(publishers, url, **settings):
         (cut_short(CONTENT), "was cut short"),
         (b"<html>Sign in to the Wi-Fi</html>", f"not {DIGEST}. It was discarded"),
         (Reply(status=404), "answered 404"),
-        (Reply(status=429), "limits how often"),
+        (Reply(status=429), "(?s)limits how often.*--registry-login"),
         (Reply(status=503), "answered 503"),
     ],
     ids=["cut short", "wrong digest", "404", "429", "503"],
@@ -42,11 +35,18 @@ def test_failed_download_leaves_nothing_and_next_run_recovers(publishers, server
     assert get(publishers, url).read_bytes() == CONTENT
 
 
-@pytest.mark.parametrize("hiccup", [cut_short(CONTENT), Reply(status=502)], ids=["cut", "502"])
+@pytest.mark.parametrize(
+    "hiccup",
+    [
+        RESET,
+        cut_short(CONTENT),
+        Reply(CONTENT[:9], headers={"Content-Length": None}),
+        Reply(status=502),
+    ],
+    ids=["reset", "cut", "cut, of no stated length", "502"],
+)
 def test_one_hiccup_is_mended_within_the_run(publishers, server, hiccup):
-    replies = iter([hiccup, CONTENT])
-
-    assert get(publishers, server.serve("/file", lambda _: next(replies))).read_bytes() == CONTENT
+    assert get(publishers, server.serve("/file", in_turn(hiccup, CONTENT))).read_bytes() == CONTENT
 
 
 def test_file_is_downloaded_once(publishers, server):

@@ -1,7 +1,10 @@
+from datetime import date
+
 import pytest
 from support.commands import kindlab
 
 from kindlab.errors import UsageError
+from kindlab.supply import end_of_support
 from kindlab.supply.assembly.recipe import Recipe
 from kindlab.supply.parts import Substitution
 from kindlab.supply.pins import Pins
@@ -28,9 +31,43 @@ def test_shipped_pins_all_carry_digests():
     assert all(chart.sha256 for chart in SHIPPED.charts.values())
 
 
-def test_every_shipped_image_and_release_can_come_from_packages_too():
+def test_every_shipped_image_and_every_line_but_the_canaries_can_come_from_packages_too():
+    counting = [line for line, pin in SHIPPED.nodes.items() if not pin.canary]
+
     assert all(Recipe.named(pin.recipe) for pin in SHIPPED.images.values())
-    assert all(SHIPPED.tools[f"kubectl-{line}"].package for line in SHIPPED.nodes)
+    assert all(SHIPPED.tools[f"kubectl-{line}"].package for line in counting)
+    assert SHIPPED.defaults.kubernetes == max(counting)
+
+
+def test_line_defined_in_full_keeps_the_files_kind_and_counts_as_before_it_was_shipped(overridden):
+    line = (
+        'nodes."1.35" = {version = "1.35.0", image = "kindest/node:v1.35.0", kind_config = "stock"}'
+    )
+
+    pins = overridden(f"{line}\n{NEWER_KIND}")
+
+    assert (pins.tools[pins.nodes["1.35"].kind].version, pins.nodes["1.35"].canary) == (
+        "9.0.0",
+        False,
+    )
+
+
+def test_line_changed_in_part_keeps_its_kind(overridden):
+    node = overridden('nodes."1.37" = {version = "1.37.1", image = "kindest/node:v1.37.1"}').nodes[
+        "1.37"
+    ]
+
+    assert (node.kind, node.canary) == ("kind-0.33", True)
+
+
+@pytest.mark.parametrize(
+    ("today", "lines"),
+    [("2026-06-28", []), ("2026-06-29", ["1.33"]), ("2027-03-01", ["1.33", "1.34,", "1.35"])],
+)
+def test_support_ends_after_its_last_day(today, lines):
+    said = end_of_support.ended(SHIPPED, date.fromisoformat(today))
+
+    assert [sentence.split()[1] for sentence in said] == lines
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -88,6 +125,10 @@ def test_restating_a_pin_is_no_substitution(overridden):
         ('images.traefik.package = "treafik"', "Did you mean traefik?"),
         ('packages.kind.file = "kind"', "file name of a conda package"),
         (f'nodes."{SHIPPED.defaults.kubernetes}".kind_config = "x"', "stock or assembled"),
+        ('nodes."1.37".kind = "kind-0.3"', "Did you mean kind-0.33?"),
+        ('nodes."1.37".canary = "no"', "must be true or false"),
+        ('nodes."1.37".end_of_support = "28/10/2027"', "a date such as"),
+        ('nodes."1.37".end_of_support = "2027-02-30"', "is no date"),
         ('nodes.1.34.version = "1.34.1"', 'Write [nodes."1.34"]'),
     ],
 )

@@ -4,8 +4,8 @@ import json
 from urllib.parse import parse_qs
 
 import pytest
-from support.publishing import multi_platform, publish_image, read_archive, tiny_image
-from support.servers import Reply, Server
+from support.publishing import image, multi_platform, publish_image, read_archive, tiny_image
+from support.servers import RESET, Reply, Server, in_turn
 
 from kindlab.errors import EnvironmentFailure
 from kindlab.host import machine
@@ -27,8 +27,8 @@ def official(docker_types=False):
 
 
 def pull(publishers, name, **settings):
-    image = publishers.supplier(**settings).source.image(ImagePin("api", name))
-    return read_archive(image.archive)
+    pulled = publishers.supplier(**settings).source.image(ImagePin("api", name))
+    return read_archive(pulled.archive)
 
 
 def demand_tokens(server, uses=100, key="token"):
@@ -163,3 +163,58 @@ def test_answer_that_is_no_manifest_points_at_the_mirror(publishers, server, ans
 
     with pytest.raises(EnvironmentFailure, match="not that of a container registry"):
         pull(publishers, "demo:1")
+
+
+def three_layers(server):
+    """The image's name, and the paths of its layers."""
+    config = {"os": "linux", "architecture": machine.architecture()}
+    pieces = image(config, [b"one", b"two", b"three"])
+    return publish_image(server, NAME, pieces), [f"{PATH}/blobs/{p.digest}" for p in pieces[:3]]
+
+
+def test_pull_takes_one_connection_and_one_request_a_piece(publishers, server):
+    name, _ = three_layers(server)
+    demand_tokens(server)
+
+    pull(publishers, name)
+
+    assert [request.method for request in server.requests] == ["GET"] * (1 + 1 + 5)  # 401, token
+    assert len({request.connection for request in server.requests}) == 1
+
+
+def test_pull_outlasts_a_reset_of_each_request(publishers, server):
+    name, _ = three_layers(server)
+    demand_tokens(server)
+    server.routes = {path: in_turn(RESET, reply) for path, reply in server.routes.items()}
+
+    assert len(pull(publishers, name).layers) == 3
+
+
+def test_finished_layers_are_kept_for_the_next_pull_unless_damaged(publishers, server):
+    name, (first, second, third) = three_layers(server)
+    whole, server.routes[third] = server.routes[third], RESET
+    with pytest.raises(EnvironmentFailure, match="the connection failed"):
+        pull(publishers, name)
+    (kept,) = publishers.cache.glob(f"layers/*/{second.rpartition(':')[2]}")
+    kept.write_bytes(b"damaged")
+    server.routes[third] = whole
+    server.requests.clear()
+
+    layers = pull(publishers, name).layers
+
+    assert [gzip.decompress(layer.content) for layer in layers] == [b"one", b"two", b"three"]
+    assert [path for path in server.fetched() if path in {first, second, third}] == [second, third]
+    assert list(publishers.cache.glob("layers/*")) == []
+
+
+def test_challenge_from_storage_is_not_answered(publishers, server):
+    name, (first, *_) = three_layers(server)
+    with Server() as storage:
+        challenge = {"WWW-Authenticate": f'Bearer realm="{storage.url}/token"'}
+        location = storage.serve("/blob", Reply(status=401, headers=challenge))
+        server.serve(first, Reply(status=307, headers={"Location": location}))
+
+        with pytest.raises(EnvironmentFailure, match=f"{storage.url}/blob answered 401"):
+            pull(publishers, name)
+
+    assert storage.fetched() == ["/blob"]

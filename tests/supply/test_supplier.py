@@ -2,7 +2,7 @@
 
 import pytest
 from support.commands import kindlab, stand_in
-from support.servers import Reply, Server
+from support.servers import RESET, Reply, Server, in_turn
 
 from kindlab.errors import EnvironmentFailure, Unavailable, UsageError
 from kindlab.host import machine, progress
@@ -45,6 +45,24 @@ def test_auto_takes_upstream_where_it_answers(publishers, server, said, status):
 
     assert publishers.supplier(sources="auto").source.name == "upstream"
     assert said == ["Sources: upstream (it answers)"]
+
+
+def test_auto_is_not_put_off_by_one_dropped_connection(publishers, server, said):
+    server.serve("/v2/", in_turn(RESET, b"{}"))
+
+    assert publishers.supplier(sources="auto").source.name == "upstream"
+
+
+@pytest.mark.parametrize(
+    ("line", "kind"),
+    [("1.33", "kind"), ("1.34", "kind"), ("1.35", "kind-0.33"), ("1.37", "kind-0.33")],
+)
+def test_each_line_gets_its_own_kind_and_kubectl(publishers, line, kind):
+    supplier = publishers.supplier(kubernetes=line)
+
+    assert supplier.kind.path.read_text() == kind
+    assert supplier.kubectl.path.read_text() == f"kubectl-{line}"
+    assert supplier.kubectl.version == supplier.node.version
 
 
 @needs_packages

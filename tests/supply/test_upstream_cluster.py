@@ -1,14 +1,21 @@
-"""`upstream` from end to end, with real programs on loopback in the place of the publishers'."""
+"""`upstream` from end to end: the whole course, from an empty cache, over a bad network.
+
+Every address is the shipped one, and leads to a stand-in on loopback. The programs and images are
+real, but come from packages, so the pins' digests are replaced.
+"""
 
 import json
 import shutil
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 import pytest
-from support import publishing
-from support.commands import kindlab
+import requests
+from support import publishing, sites
+from support.commands import Course, kindlab
+from support.internet import Internet
 from support.registry import push, running_registry
-from support.servers import Server
+from support.servers import Reply
 
 from kindlab.errors import Unavailable
 from kindlab.host import engine
@@ -18,14 +25,21 @@ from kindlab.supply.registry import Reference
 
 pytestmark = [pytest.mark.cluster, pytest.mark.full]
 
-TRAEFIK = "helm-install/traefik-install"
-OTHERS = [
+HEADLINE = [
     "helm-drift/status-after-deleted-service",
     "helm-drift/statefulset-pvc-orphaned",
-    "helm-drift/reinstall-finds-old-data",
+    "helm-install/traefik-install",
     "rollouts/stuck-rollout-keeps-serving",
-    "rollouts/progress-deadline",
 ]
+PULLING = """
+    @claim("The node asks for a missing image.", needs=["pods"])
+    def test_pull(kubectl, api, wait, evidence):
+        kubectl("run missing --image=nginx:9.99-alpine")
+        failures = lambda: [e.message for e in api.all("events") if "to pull" in e.message]
+        evidence.figure("failure", wait.until("the pull fails", failures)[0])
+"""
+# A publisher that keeps no connection open gives the network the most chances to drop one.
+CLOSING = {"Connection": "close"}
 
 
 def as_index(archive, docker_types=False):
@@ -39,124 +53,146 @@ def as_index(archive, docker_types=False):
     )
 
 
-def publish_tools(packaged, files):
+def publish_tools(packaged, internet):
     tools = {}
     for name in "kind", f"kubectl-{packaged.kubernetes}", f"helm-{packaged.pins.defaults.helm}":
         pin = packaged.pins.tools[name]
         tool = packaged.source.tool(name.partition("-")[0], pin)
-        keys = publishing.publish_tool(
-            files, replace(pin, version=tool.version), tool.path.read_bytes()
-        )
+        host = internet.at(urlsplit(pin.url).netloc)
+        publishing.publish_tool(host, replace(pin, version=tool.version), tool.path.read_bytes())
         # With no digest in the pins, the published checksum is what is checked.
-        tools[name] = {**keys, "version": tool.version, "sha256": {}}
-    return tools
+        tools[name] = {"version": tool.version, "sha256": {}}
+    return {"tools": tools}
 
 
-def publish_images(packaged, registry, chart):
+def publish_images(packaged, internet, registry):
+    def relayed(request):
+        if request.headers["Authorization"] != "Bearer t":
+            challenge = 'Bearer realm="https://auth.docker.io/token"'
+            return Reply(status=401, headers={"WWW-Authenticate": challenge} | CLOSING)
+        accept = {"Accept": request.headers["Accept"]}
+        answer = requests.get(registry + request.path, headers=accept, timeout=300)
+        return Reply(answer.content, answer.status_code, CLOSING)
+
+    internet.routes |= dict.fromkeys(["registry-1.docker.io/v2/*", "quay.io/v2/*"], relayed)
+    internet.routes["auth.docker.io/token"] = Reply(b'{"token": "t"}', headers=CLOSING)
     node = packaged.node
-    name = Reference.parse(packaged.pins.nodes[packaged.kubernetes].image)
-    pinned = push(registry, name, as_index(node.image.archive, docker_types=True))
+    pieces = as_index(node.image.archive, docker_types=True)
+    pinned = push(registry, Reference.parse(packaged.node_pin.image), pieces)
     nodes = {"version": node.version, "image": pinned, "kind_config": "assembled"}
     images = {}
     for key, pin in packaged.pins.images.items():
-        name = Reference.parse(pin.image)
-        if pin.need == "api":
-            pieces = as_index(packaged.source.image(pin).archive)
-            images[key] = {"image": push(registry, name, pieces)}
-        elif pin.need == "chart" and chart:
-            pieces = as_index(packaged.source.image(pin).archive)
-            images[key] = {"image": push(registry, name, pieces)}
-            push(registry, replace(name, tag=chart.app_version), pieces)
+        pieces = as_index(packaged.source.image(pin).archive)
+        images[key] = {"image": push(registry, Reference.parse(pin.image), pieces)}
     return {"nodes": {packaged.kubernetes: nodes}, "images": images}
 
 
-def publish_traefik(packaged, files, chart):
-    archives = {chart.version: chart.archive.read_bytes()} if chart else {}
-    pin = packaged.pins.bundles["gateway-api"]
-    for name, file in zip(
-        pin.sha256, packaged.bundle("gateway-api") if chart else [], strict=False
-    ):
-        files.serve(f"/crds/v{pin.version}/{name}", file)
-    return {
-        "charts": {"traefik": publishing.publish_charts(files, archives)},
-        "bundles": {"gateway-api": {"url": files.url + "/crds/v{version}/{file}"}},
-    }
-
-
-@pytest.fixture(scope="module")
-def chart(packaged):
-    """The real chart, if this machine has it and its CRDs."""
+def publish_files(packaged, internet):
     try:
-        packaged.bundle("gateway-api")
-        return packaged.traefik_chart
-    except Unavailable:
-        return None
+        chart = packaged.traefik_chart
+        bundles = {name: packaged.bundle(name) for name in packaged.pins.bundles}
+    except Unavailable as missing:
+        pytest.skip(missing.cause)
+    for name, files in bundles.items():
+        pin = packaged.pins.bundles[name]
+        for file_name, file in zip(pin.sha256, files, strict=True):
+            address = pin.url_of(file_name).removeprefix("https://")
+            internet.routes[address] = Reply(file.read_bytes(), headers=CLOSING)
+    archive = chart.archive.read_bytes() if chart.is_pinned else sites.chart(like=chart.archive)
+    sites.publish_charts(internet, {"41.6.1": archive, "41.6.0": sites.chart("41.6.0")})
+    return {"charts": {"traefik": {"sha256": publishing.sha256(archive)}}}
+
+
+class Machine:
+    """One that has never run kindlab, and whose only way out is the stand-in internet."""
+
+    def __init__(self, folder, internet, engine_name):
+        self.folder, self.internet, self.cache = folder, internet, folder / "cache"
+        self._env = {f"KINDLAB_{name.upper()}": None for name in OPTIONS} | internet.env()
+        self._env |= {"KINDLAB_CACHE": self.cache, "KINDLAB_ENGINE": engine_name}
+
+    def kindlab(self, *arguments, timeout=900):
+        return kindlab(*arguments, env=self._env, timeout=timeout)
+
+    def run(self, *arguments):
+        ran = self.kindlab(
+            "run", *arguments, "--pins", self.folder / "pins.toml", "--json", timeout=1800
+        )
+        assert ran.status == 0, ran.stderr
+        return ran
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    made = tmp_path_factory.mktemp("upstream")
-    yield made
-    shutil.rmtree(made / "cache", ignore_errors=True)
-
-
-@pytest.fixture(scope="module")
-def report(packaged, chart, folder):
-    """Of a run with --offline, after a prefetch from servers that have since been stopped."""
-    used = engine.find_or_install(packaged.settings)
+def machine(packaged, tmp_path_factory):
+    folder, used = tmp_path_factory.mktemp("upstream"), engine.find_or_install(packaged.settings)
     images_before = set(used.images())
-    with Server() as outside:
-        env = {f"KINDLAB_{name.upper()}": None for name in OPTIONS} | outside.as_proxy()
-        common = [TRAEFIK, *OTHERS, "--cache", folder / "cache", "--pins", folder / "pins.toml"]
-        with Server() as files, running_registry(folder / "registry") as registry:
-            pins = {"tools": publish_tools(packaged, files)}
-            pins |= publish_images(packaged, registry, chart)
-            pins |= publish_traefik(packaged, files, chart)
-            publishing.write_pins(folder / "pins.toml", pins)
-            version = ["--traefik-chart", chart.version] if chart else []
-            mirrors = ["--registry-mirror", registry, "--conda-channel", outside.url]
-            fetched = kindlab("prefetch", *common, *mirrors, *version, env=env)
-        assert fetched.status == 0, fetched.text
-        assert "Sources: upstream" in fetched.text
-        assert outside.requests == []
-
-        # No proxy now: kind would hand it to the node, which is sealed.
-        env = dict.fromkeys(env)
-        options = ["--offline", "--engine", used.name, "-j", "2", "--report", folder / "report"]
-        try:
-            ran = kindlab("run", *common, *options, env=env)
-        finally:
-            pulled = [f"localhost/kindlab/{t.stem.replace('-', ':')}" for t in nodes_in(folder)]
-            used("rmi", *(set(pulled) - images_before), check=False)
-    assert ran.status == 0, ran.stdout + ran.stderr
-    return json.loads((folder / "report" / "report.json").read_text())
+    with (
+        Internet(folder / "tls", drops_one_in=10) as internet,
+        running_registry(folder / "registry") as registry,
+    ):
+        pins = publish_files(packaged, internet) | publish_tools(packaged, internet)
+        pins |= publish_images(packaged, internet, registry)
+        publishing.write_pins(folder / "pins.toml", pins)
+        sites.publish_hub(internet)
+        sites.publish_plugin(internet, folder / "plugin")
+        yield Machine(folder, internet, used.name)
+    nodes = (folder / "cache" / "images").glob("node-*.tar")
+    pulled = {f"localhost/kindlab/{node.stem.replace('-', ':')}" for node in nodes}
+    used("rmi", *(pulled - images_before), check=False)
+    shutil.rmtree(folder / "cache", ignore_errors=True)
 
 
-def nodes_in(folder):
-    return (folder / "cache" / "images").glob("node-*.tar")
+@pytest.fixture(scope="module")
+def first_run(machine):
+    ran = machine.run("--strict")
+    (machine.folder / "first-run.log").write_text(ran.stderr)
+    return ran
 
 
-def verdicts(report):
-    return {claim["id"]: claim["verdict"] for claim in report["claims"]}
+def verdicts(ran):
+    return {claim["id"]: claim["verdict"] for claim in ran.json()["claims"]}
 
 
-def test_headline_claims_hold_offline_on_what_was_prefetched(report):
-    assert report["environment"]["sources"] == "upstream"
-    assert {verdicts(report)[claim] for claim in OTHERS} <= {"confirmed", "erratum"}
+def test_every_claim_is_judged_though_connections_are_dropped(machine, first_run):
+    listed = [claim["id"] for claim in machine.kindlab("list", "--json").json()["claims"]]
+    internet = machine.internet
+    print(json.dumps({"connections": internet.connections, "dropped": internet.dropped}))
+
+    assert "Sources: upstream (it answers)" in first_run.text
+    assert sorted(verdicts(first_run)) == sorted(listed)
+    assert set(verdicts(first_run).values()) == {"confirmed", "erratum"}
+    assert internet.dropped.total() >= internet.connections.total() // 10 > 5
+    assert internet.strangers == []
 
 
-def test_traefik_installs_from_the_chart_repository(report, chart):
-    if not chart:
-        assert verdicts(report)[TRAEFIK] == "blocked"
-        pytest.skip("Traefik's chart or the Gateway API's CRDs are not on this machine")
-    assert verdicts(report)[TRAEFIK] == "confirmed"
-    assert report["environment"]["traefik_chart"] == chart.version
+def test_what_it_fetched_serves_offline(machine, first_run):
+    before = machine.internet.connections.total()
+
+    ran = machine.run(*HEADLINE, "--offline")
+
+    assert verdicts(ran) == {claim: verdicts(first_run)[claim] for claim in HEADLINE}
+    assert machine.internet.connections.total() == before
 
 
-def test_nothing_of_the_cluster_is_left_in_the_engine(report, packaged, folder):
-    used = engine.find_or_install(packaged.settings)
-    mark = fingerprint(folder / "cache")
+def test_offline_and_a_mirror_bind_the_nodes_own_pulls(machine, first_run, tmp_path):
+    (course := Course(tmp_path)).write(PULLING)
+
+    def failure(*options):
+        kept = ["--keep-cluster", "--cluster-name=kindlab-test-pulls", "--sources=upstream"]
+        (result,) = machine.run("--labs", course.labs, *kept, *options).json()["claims"]
+        return result["figures"][0]["seen"]
+
+    try:
+        assert "//127.0.0.1:1/v2/library/nginx" in failure("--offline")
+        assert "//127.0.0.1:2/v2/library/nginx" in failure("--registry-mirror=http://127.0.0.1:2")
+        assert "//registry-1.docker.io/v2/library/nginx" in failure()  # the seal stops it
+    finally:
+        machine.kindlab("down", "--cluster-name=kindlab-test-pulls")
+
+
+def test_nothing_of_the_cluster_is_left_in_the_engine(machine, first_run, packaged):
+    used, mark = engine.find_or_install(packaged.settings), fingerprint(machine.cache)
 
     assert mark not in used("ps", "--all", "--format", "{{.Image}}").stdout
     assert [image for image in used.images() if mark in image] == []
-    assert list(folder.glob("cache/clusters/*")) == []
+    assert [*machine.cache.glob("clusters/*"), *machine.cache.glob("layers/*")] == []

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 KINDLAB = [sys.executable, "-m", "kindlab"]
+# On GitHub, Typer would colour its messages though nobody is at a terminal.
+_PLAIN = {"COLUMNS": "100", "_TYPER_FORCE_DISABLE_TERMINAL": "1"}
 
 
 @dataclass
@@ -28,7 +30,7 @@ class Ran:
 
 def run(argv, *, cwd=None, env=None, timeout=900):
     """In `env`, None removes a variable."""
-    merged = {**os.environ, "COLUMNS": "100", **(env or {})}
+    merged = {**os.environ, **_PLAIN, **(env or {})}
     done = subprocess.run(
         [str(word) for word in argv],
         cwd=cwd,

@@ -1,10 +1,15 @@
-"""A web server on loopback that notes what it is asked."""
+"""A web server on loopback that notes what it is asked, and can misbehave."""
 
+import socket
+import struct
 import threading
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+# In the place of a reply: the connection is reset, or stays silent until the client gives up.
+RESET, SILENCE = object(), object()
 
 
 @dataclass
@@ -14,10 +19,13 @@ class Request:
     query: str
     headers: Message
     body: bytes = b""
+    connection: object = None
 
 
 @dataclass
 class Reply:
+    """A header that is None is left out. Unless the length is true, the connection then ends."""
+
     body: bytes = b""
     status: int = 200
     headers: dict = field(default_factory=dict)
@@ -27,13 +35,59 @@ def cut_short(body):
     return Reply(body[: len(body) // 2], headers={"Content-Length": len(body)})
 
 
+def in_turn(*replies):
+    """A route that gives each reply once, and then keeps to the last."""
+    left = list(replies)
+
+    def answer(request):
+        reply = left.pop(0) if len(left) > 1 else left[0]
+        return reply(request) if callable(reply) else reply
+
+    return answer
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        path, _, query = self.path.partition("?")
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.send(self.server.answer(Request(self.command, path, query, self.headers, body, self)))
+
+    do_HEAD = do_CONNECT = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET  # noqa: N815
+
+    def send(self, reply):
+        if reply is SILENCE:
+            self.rfile.read()
+        if reply in (RESET, SILENCE):
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.connection.close()
+            self.close_connection = True
+            return
+        self.send_response(reply.status)
+        headers = {"Content-Length": len(reply.body), **reply.headers}
+        for name, value in headers.items():
+            if value is not None:
+                self.send_header(name, str(value))
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(reply.body)
+            self.close_connection |= headers["Content-Length"] != len(reply.body)
+
+    def log_message(self, *_):
+        pass
+
+
 class Server:
     """`routes` maps a path to bytes, a file, a Reply, or a function from a Request to one."""
+
+    handler = Handler
 
     def __init__(self):
         self.routes = {}
         self.requests = []
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), self.handler)
         self._http.answer = self._answer
         self.url = f"http://127.0.0.1:{self._http.server_port}"
 
@@ -58,27 +112,12 @@ class Server:
         proxies["no_proxy"] = "127.0.0.1"
         return proxies | {name.upper(): value for name, value in proxies.items()}
 
+    def _route(self, request):
+        return self.routes.get(request.path, Reply(status=404))
+
     def _answer(self, request):
         self.requests.append(request)
-        reply = self.routes.get(request.path, Reply(status=404))
+        reply = self._route(request)
         reply = reply(request) if callable(reply) else reply
         reply = reply.read_bytes() if isinstance(reply, Path) else reply
         return Reply(reply) if isinstance(reply, bytes) else reply
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        path, _, query = self.path.partition("?")
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        reply = self.server.answer(Request(self.command, path, query, self.headers, body))
-        self.send_response(reply.status)
-        for name, value in {"Content-Length": len(reply.body), **reply.headers}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        if self.command != "HEAD":
-            self.wfile.write(reply.body)
-
-    do_HEAD = do_CONNECT = do_POST = do_PATCH = do_POST = do_PUT = do_PATCH = do_DELETE = do_GET  # noqa: N815
-
-    def log_message(self, *_):
-        pass

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from packaging.specifiers import SpecifierSet
 
-from kindlab.claims.needs import NEEDS, with_implied
+from kindlab.claims.needs import NEEDS, is_known, with_implied
 from kindlab.errors import UsageError, suggest
 
 _Test = TypeVar("_Test", bound=Callable[..., Any])
@@ -89,8 +89,9 @@ def claim(
     the same name.
     """
     for need in needs:
-        if need not in NEEDS:
-            raise UsageError(f"{statement!r} has the unknown need {need!r}.", suggest(need, NEEDS))
+        if not is_known(need):
+            fix = suggest(need, [*NEEDS, "host:NAME", "program:NAME"])
+            raise UsageError(f"{statement!r} has the unknown need {need!r}.", fix)
     errata = (erratum,) if isinstance(erratum, Erratum) else tuple(erratum)
 
     def attach(test: _Test) -> _Test:

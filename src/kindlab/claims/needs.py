@@ -1,5 +1,6 @@
 """What a claim can ask for. Every claim gets the Helm client."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -21,7 +22,21 @@ NEEDS = {
     "argocd-schema": Need("Argo CD with its published CRDs", implies=("argocd",)),
     "internet": Need("the public internet"),
 }
+# Such as host:ghcr.io, program:git and, where either will do, program:curl|wget.
+_NAMED = re.compile(r"host:[a-z0-9.-]+(:\d+)?|program:[\w.+-]+(\|[\w.+-]+)*")
+
+
+def is_known(need: str) -> bool:
+    return need in NEEDS or bool(_NAMED.fullmatch(need))
 
 
 def with_implied(needs: Iterable[str]) -> frozenset[str]:
-    return frozenset({"helm"}).union(*({n} | with_implied(NEEDS[n].implies) for n in needs))
+    found, waiting = {"helm"}, list(needs)
+    while waiting:
+        found.add(need := waiting.pop())
+        waiting += NEEDS[need].implies if need in NEEDS else ()
+    if any(need.startswith("host:") for need in found):
+        found.add("internet")
+    elif "internet" in found:
+        found.add("host:*")  # with none named, one that is known to be up stands for all
+    return frozenset(found)

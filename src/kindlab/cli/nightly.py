@@ -16,6 +16,7 @@ from kindlab.host import process
 from kindlab.nightly import cells, conclusion, github, issue, newest, previous
 from kindlab.nightly.cells import Cell, Night, Outcome
 from kindlab.settings import Settings, option_flag
+from kindlab.supply import end_of_support
 from kindlab.supply.pins import Pins
 from kindlab.supply.supplier import Supplier
 
@@ -32,7 +33,8 @@ _SUMMARY_LIMIT = 1 << 20
 def list_cells(flags: Flags, as_json: AsJson = False) -> None:
     """List the cells. In a workflow, also set the step's output `cells`."""
     found = cells.of(Pins(Settings.load(flags).pins))
-    listed = [{"name": cell.name, "label": cell.label, "canary": cell.canary} for cell in found]
+    keys = ("name", "label", "canary", "kubernetes")
+    listed = [{key: getattr(cell, key) for key in keys} for cell in found]
     github.append("GITHUB_OUTPUT", f"cells={json.dumps(listed)}\n")
     print_json({"cells": listed}) if as_json else say("\n".join(cell.name for cell in found))
 
@@ -57,12 +59,13 @@ def run(
     night.begin(cell)
     arguments = [
         *("run", "--strict", "--pace=lesson", *cell.arguments),
+        *(["--canary"] if cell.canary else []),
         *(f"--cell={cell.label}", f"--report={night.folder(cell)}"),
         *(option_flag(n) if v is True else f"{option_flag(n)}={v}" for n, v in flags.items() if v),
         *([f"--labs={labs}"] if labs else []),
     ]
     try:
-        arguments += _canary_arguments(cell, night, settings, labs) if cell.canary else []
+        arguments += [] if cell.kubernetes else _newest_arguments(cell, night, settings, labs)
         os.environ.pop("GITHUB_TOKEN", None)  # no experiment has a use for it
         kindlab = context.find_root().command
         status = kindlab.main([*arguments, *(more or [])], "kindlab", standalone_mode=False)
@@ -78,12 +81,12 @@ def run(
     say(github.annotation("warning", f"{cell.label}: {outcome.reason or 'some claims fail.'}"))
 
 
-def _canary_arguments(cell: Cell, night: Night, settings: Settings, labs: str | None) -> list[str]:
+def _newest_arguments(cell: Cell, night: Night, settings: Settings, labs: str | None) -> list[str]:
     claims = [entry.claim for entry in catalogue.read(labs_folder(labs))]
     found, pins = newest.find(cell, settings, claims), night.folder(cell) / "pins.toml"
     say(f"Trying {found.what}")
     # Falling back to packages would run the pinned versions under the newest's name.
-    arguments = ["--canary", "--sources=upstream", *found.arguments]
+    arguments = ["--sources=upstream", *found.arguments]
     if found.pins:
         found.write_pins(pins, over=settings.pins)
         arguments.append(f"--pins={pins}")
@@ -111,9 +114,13 @@ def conclude(
     as_json: AsJson = False,
 ) -> None:
     """Merge the cells, compare with the last night, and write the summary and errata sheets."""
-    expected = [c for c in cells.of(Pins(Settings.load(flags).pins)) if canaries or not c.canary]
-    night = Night(folder)
-    reached = conclusion.reach(night, expected, earlier)
+    pins, night = Pins(Settings.load(flags).pins), Night(folder)
+    expected = [
+        cell
+        for cell in cells.of(pins)
+        if canaries or not cell.canary or (cell.kubernetes and night.folder(cell).exists())
+    ]
+    reached = conclusion.reach(night, expected, earlier, end_of_support.ended(pins))
     github.append("GITHUB_STEP_SUMMARY", reached.markdown(_SUMMARY_LIMIT))
     if as_json:
         print_json(asdict(reached))

@@ -13,6 +13,7 @@ import typer
 from kindlab.claims import catalogue
 from kindlab.cli.common import AsJson, Flags, Labs, with_settings
 from kindlab.cli.listing import Selection, labs_folder
+from kindlab.cluster import compatibility
 from kindlab.errors import UsageError
 from kindlab.host import machine
 from kindlab.report import files, shards
@@ -76,13 +77,15 @@ def run(
     ] = None,
 ) -> None:
     """Run experiments, and give a verdict on each claim."""
-    cache, folder = _checked(Settings.load(flags), report), labs_folder(labs)
+    supplier, folder = _checked(Settings.load(flags), report), labs_folder(labs)
     entries = catalogue.read(folder)
     catalogue.select(entries, allow_blocked or [])
     chosen = [
         e for e in catalogue.select(entries, selection or []) if e.claim.control or not controls
     ]
-    part = shards.parse(shard)
+    if any("api" in entry.claim.all_needs for entry in chosen):
+        compatibility.check_early(supplier)
+    cache, part = supplier.cache, shards.parse(shard)
     most = math.ceil(len(chosen) / part.count) if part else len(chosen)
     workers = 1 if pdb else min(jobs or _default_jobs(chosen), most)
     switches = {"--strict": strict, "--controls": controls, "-x": exit_first, "--pdb": pdb}
@@ -112,14 +115,14 @@ def run(
     raise typer.Exit(UsageError.exit_status if status == _PYTEST_USAGE_ERROR else status)
 
 
-def _checked(settings: Settings, report: Path | None) -> Cache:
+def _checked(settings: Settings, report: Path | None) -> Supplier:
     """The plugin would find the same mistakes, but only after its workers had started."""
     supplier = Supplier(settings)
     if settings.helm_bin:
         _ = supplier.helm
     if report:
         files.make_folder(report.expanduser())
-    return supplier.cache
+    return supplier
 
 
 def _default_jobs(chosen: list[catalogue.Entry]) -> int:

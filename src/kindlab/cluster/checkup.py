@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from kindlab.cluster import advice, compatibility
 from kindlab.cluster.lifecycle import Clusters
 from kindlab.errors import KindlabError
 from kindlab.host import engine, machine
 from kindlab.host.engine import Engine
 from kindlab.settings import Settings
+from kindlab.supply import end_of_support
 from kindlab.supply.supplier import Supplier
 
 _GIGABYTE = 1 << 30
@@ -39,8 +41,8 @@ def examine(settings: Settings) -> Iterator[Finding]:
         installs = engine.can_install_podman(settings)
         fix = "`kindlab setup` installs Podman." if installs else engine.install_advice()
         yield Finding("engine", "problem", causes, fix)
-    if advice := machine.inotify_advice():
-        yield Finding("inotify", "warning", advice)
+    if too_low := machine.inotify_advice():
+        yield Finding("inotify", "warning", too_low)
     yield _cache(settings.cache)
     try:
         source = supplier.source.name
@@ -49,6 +51,9 @@ def examine(settings: Settings) -> Iterator[Finding]:
     else:
         yield Finding("sources", "ok", source)
         yield from _files(Supplier(replace(settings, sources=source, offline=True)))
+        yield _kubernetes(supplier, working[0] if working else None)
+    for sentence in end_of_support.ended(supplier.pins):
+        yield Finding("support", "warning", sentence)
 
 
 def _platform(settings: Settings) -> Iterator[Finding]:
@@ -69,6 +74,10 @@ def _engine(found: Engine) -> Iterator[Finding]:
     if found.rootless and found.cgroup_version < 2:
         fix = "Boot with systemd.unified_cgroup_hierarchy=1, or use an engine that runs as root."
         yield Finding("engine", "problem", f"{described}: kind needs cgroup v2 for that.", fix)
+    elif found.rootless and found.missing_controllers:
+        lacking = ", ".join(found.missing_controllers)
+        message = f"{described}: kind needs these cgroup controllers delegated: {lacking}."
+        yield Finding("engine", "problem", message, advice.DELEGATION)
     elif found.cgroup_version < 2 and machine.wsl_version():
         fix = "If kind fails with `error adding pid to cgroups`, switch WSL2 to cgroup v2."
         yield Finding("engine", "warning", described, fix)
@@ -79,6 +88,14 @@ def _engine(found: Engine) -> Iterator[Finding]:
         yield Finding("memory", "ok", memory)
     else:
         yield Finding("memory", "warning", f"only {memory}", _memory_advice(found))
+
+
+def _kubernetes(supplier: Supplier, found: Engine | None) -> Finding:
+    try:
+        compatibility.check(supplier, found)
+    except KindlabError as error:
+        return Finding("kubernetes", "problem", error.cause, error.fix)
+    return Finding("kubernetes", "ok", supplier.kubernetes)
 
 
 def _memory_advice(found: Engine) -> str:

@@ -18,7 +18,7 @@ _LOOK_SECONDS = 2
 _SILENCE_SECONDS = 25
 
 
-def sickness(api: Api) -> str:
+def sickness(api: Api, *, runs_pods: bool = True) -> str:
     """What is wrong with the cluster, or nothing."""
 
     def read(path: str) -> bytes:
@@ -27,7 +27,9 @@ def sickness(api: Api) -> str:
     try:
         read("/readyz")
         for node in from_json(read("/api/v1/nodes"))["items"]:
-            if (ready := condition(node, "Ready")).status != "True":
+            ready = condition(node, "Ready")
+            # kindest/node says False until its pod network is up. Only pods wait for that.
+            if ready.status != "True" and (runs_pods or ready.status != "False"):
                 return f"The node is not ready: {ready.get('message')}"
             # The node's condition lags a dead kubelet by most of a minute.
             read(f"/api/v1/nodes/{node.metadata.name}/proxy/healthz")

@@ -7,6 +7,7 @@ The parent checks the name and picks the folder; this process gives it something
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 from pytest_kind import KindCluster
 
@@ -19,7 +20,10 @@ def main(action: str, name: str, kind: str, kubeconfig: str, *image_and_config: 
     cluster = KindCluster(name, Path(kubeconfig), image=image, kind_path=Path(kind))
     try:
         if action == "create":
-            cluster.create(config)
+            # It would first run `kind get clusters`, to adopt one. The parent has looked already,
+            # and before kind 0.33 that command fails on Podman 6.
+            with mock.patch("subprocess.check_output", return_value=""):
+                cluster.create(config)
         else:
             cluster.delete()
     except subprocess.CalledProcessError as failure:

@@ -5,7 +5,6 @@ which was not kept on purpose, is therefore one that a killed run left behind.
 """
 
 import json
-import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -14,19 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from kindlab.cluster import inventory, turns
+from kindlab.cluster import advice, inventory, podman_shim, turns
 from kindlab.errors import EnvironmentFailure, UsageError
-from kindlab.host import locks, machine, process, progress, signals
+from kindlab.host import locks, process, progress, signals
 from kindlab.host.engine import Engine, provide_modules_folder
 from kindlab.supply.supplier import Supplier
 
 _TIME_LIMITS = {"create": 600, "delete": 120}
-# Short of inotify handles or of time, systemd or the kubelet stays down, and kind sees only that.
-_STARVATION = re.compile(
-    "inotify|too many open files|could not find a log line|phase wait-control-plane"
-    "|kubelet is not healthy|did not end within",
-    re.IGNORECASE,
-)
 
 State = Literal["in use", "kept", "abandoned"]
 
@@ -170,7 +163,7 @@ class Clusters:
         with locks.held(self._cache.lock_file("node-image"), "loading the node image"):
             if not self.engine.has_image(image.name):
                 with progress.step(f"Loading the node image into {self.engine.product}"):
-                    self.engine("load", "--input", image.archive, timeout=900)
+                    self.engine.load(image.archive)
         return image.name
 
     def _create(self, cluster: Cluster, image: str) -> None:
@@ -183,10 +176,11 @@ class Clusters:
                 shutil.rmtree(cluster.folder, ignore_errors=True)
                 cluster.folder.mkdir(mode=0o700, parents=True)
                 cluster.kind.symlink_to(kind)
+                env = podman_shim.environment(self.engine, cluster.folder / "shim")
             try:
-                self._kind(cluster, "create", mark, node.kind_config)
+                self._kind(cluster, "create", env, mark, node.kind_config)
             except EnvironmentFailure as failure:
-                raise EnvironmentFailure(str(failure), _advice(str(failure))) from None
+                raise EnvironmentFailure(str(failure), advice.on_creation(str(failure))) from None
 
     def _delete(self, cluster: Cluster) -> None:
         with signals.deferred(), progress.step(f"Deleting the cluster {cluster.name}"):
@@ -203,7 +197,7 @@ class Clusters:
     def _remove_nodes(self, cluster: Cluster, ids: list[str]) -> None:
         self.engine("kill", *ids, check=False)  # else Podman waits 10 s for each
         with suppress(EnvironmentFailure):
-            self._kind(cluster, "delete")
+            self._kind(cluster, "delete", self.engine.env)
             return
         # kind went with the cache, or failed. The engine can do it too, or say why not.
         self.engine("rm", "--force", "--volumes", *ids)
@@ -214,11 +208,13 @@ class Clusters:
         if volumes := listing.stdout.split():
             self.engine("volume", "rm", *volumes)
 
-    def _kind(self, cluster: Cluster, action: str, *arguments: str | Path) -> None:
+    def _kind(
+        self, cluster: Cluster, action: str, env: dict[str, str], *arguments: str | Path
+    ) -> None:
         child = [sys.executable, "-m", "kindlab.cluster.kind_child", action, cluster.name]
         finished = process.run(
             [*child, cluster.kind, cluster.kubeconfig, *arguments],
-            env={**self.engine.env, "TMPDIR": str(cluster.folder)},
+            env={**env, "TMPDIR": str(cluster.folder)},
             cwd=cluster.folder,
             timeout=_TIME_LIMITS[action],
             check=False,
@@ -231,9 +227,3 @@ class Clusters:
 
     def _lock(self, name: str) -> Path:
         return self._cache.lock_file(f"cluster-{name}")
-
-
-def _advice(failure: str) -> str:
-    suspects = [machine.load_advice(), machine.inotify_advice()]
-    found = "\n".join(filter(None, suspects)) if _STARVATION.search(failure) else ""
-    return found or "`kindlab doctor` checks the usual causes."

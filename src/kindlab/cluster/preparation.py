@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from kindlab.cluster import images
+from kindlab.cluster import compatibility, images, node_pulls, outside
 from kindlab.cluster.addons import ADDONS, Site, argocd_crds
 from kindlab.cluster.bench import Bench, Obstacle
 from kindlab.cluster.lifecycle import Cluster, Clusters
@@ -24,7 +24,6 @@ from kindlab.drive.shell import Shell
 from kindlab.errors import EnvironmentFailure, Unavailable
 from kindlab.host import engine, locks
 from kindlab.host.engine import Engine
-from kindlab.supply.download import answers
 from kindlab.supply.parts import Tool
 from kindlab.supply.supplier import Supplier
 
@@ -85,6 +84,7 @@ class Preparation:
                 clusters = Clusters(engine.find_or_install(self._settings), self._supplier)
                 self.bench.engine = f"{clusters.engine.product} {clusters.engine.version}"
                 clusters.refuse_if_foreign(name)
+                compatibility.check(self._supplier, clusters.engine)
                 self._fetch_images()
         needs = dict.fromkeys(["api", *ADDONS, *self._needs_with_images()])
         self.bench.pending = [frozenset({need, "api"}) for need in needs]
@@ -95,6 +95,8 @@ class Preparation:
             with self._meeting("api"):
                 running = clusters.running(name, self._settings.keep_cluster)
                 self.bench.cluster = self._cleanup.enter_context(running)
+                if self.bench.sources == "upstream":  # the assembled node is sealed
+                    node_pulls.steer(self.bench.cluster, clusters.engine, self._settings)
             yield self.bench
         for need in needs:
             if clusters and self.bench.cluster and self._wanted(need, "api"):
@@ -117,6 +119,7 @@ class Preparation:
             if self._wanted(need):
                 with self._meeting(need, can_be_lacking=need != "helm"):
                     step()
+        self._check_hosts_and_programs()
 
     def _fetch_images(self) -> None:
         if self._wanted("api"):
@@ -168,8 +171,18 @@ class Preparation:
                 f"This needs the internet, which {mode} does not use.",
                 "Run it online with --sources upstream.",
             )
-        if not answers(self._supplier.pins.charts["traefik"].repository + "/index.yaml", 5):
-            raise Unavailable("This needs the internet, which does not answer.", "Check any proxy.")
+
+    def _check_hosts_and_programs(self) -> None:
+        def wanted() -> set[str]:
+            return {need for need in set[str]().union(*self._claims) if self._wanted(need)}
+
+        for need, names in sorted(outside.missing(wanted()).items()):
+            self._block(need, f"This needs {names}, which is not on PATH.\nInstall it.")
+        for need, why in outside.unreachable(wanted(), self._supplier.pins).items():
+            self._block(need, f"This needs the internet. {why}\nCheck any proxy, or try later.")
+
+    def _block(self, need: str, reason: str) -> None:
+        self.bench.obstacles[frozenset({need})] = Obstacle(reason, is_failure=False)
 
     def _link(self, name: str, tool: Tool) -> None:
         tool.link_as(self.bench.tools / name)

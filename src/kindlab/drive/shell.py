@@ -64,6 +64,8 @@ class Shell:
         (home / "kubeconfig").touch(0o600)
         (home / "kubeconfig").write_text(json.dumps(config))
         env = process.environment_without("KUBE", "HELM_", "XDG_", "DOCKER_", "GIT_", "BASH_ENV")
+        # Behind a proxy that inspects TLS, git cannot clone without these.
+        env |= {name: value for name, value in os.environ.items() if name.startswith("GIT_SSL_CA")}
         env |= {
             "HOME": str(home),
             "PATH": f"{tools}{os.pathsep}{os.environ.get('PATH', os.defpath)}",

@@ -16,8 +16,11 @@ from kindlab.settings import Settings
 
 NAMES = ("docker", "podman")
 _MODULES = Path("/lib/modules")
-_PODMAN_PACKAGES = ("podman", "runc", "netavark", "aardvark-dns", "iptables")
-_ROOTLESS_PACKAGES = ("uidmap", "slirp4netns", "fuse-overlayfs", "dbus-user-session")
+# For its network Podman 4 runs iptables and slirp4netns, and Podman 5 nftables and passt.
+_PODMAN_PACKAGES = ("podman", "runc", "netavark", "aardvark-dns", "iptables", "nftables")
+_ROOTLESS_PACKAGES = ("uidmap", "slirp4netns", "passt", "fuse-overlayfs", "dbus-user-session")
+# The cgroup controllers without which kind refuses a rootless engine, and Docker's word for each.
+_CONTROLLERS = {"cpu": "CPUShares", "memory": "MemoryLimit", "pids": "PidsLimit"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Engine:
     cgroup_version: int
     rootless: bool
     extra_env: dict[str, str]
+    architecture: str | None = None
+    missing_controllers: tuple[str, ...] = ()
 
     @property
     def env(self) -> dict[str, str]:
@@ -38,6 +43,11 @@ class Engine:
 
     def __call__(self, *args: Argument, timeout: float = 120, check: bool = True) -> Finished:
         return process.run([self.name, *args], env=self.env, timeout=timeout, check=check)
+
+    def load(self, archive: Path) -> None:
+        """On standard input, since Docker from snap may not open a hidden folder such as .cache."""
+        with archive.open("rb") as file:
+            process.run([self.name, "load"], env=self.env, stdin=file, timeout=900)
 
     def images(self) -> list[str]:
         return self("images", "--format", "{{.Repository}}:{{.Tag}}").stdout.split()
@@ -129,6 +139,12 @@ def _docker(info: dict[str, Any]) -> Engine:
         cgroup_version=int(info.get("CgroupVersion") or 1),
         rootless="name=rootless" in (info.get("SecurityOptions") or []),
         extra_env={},
+        architecture=machine.ARCHITECTURES.get(info.get("Architecture", "")),
+        missing_controllers=tuple(
+            name
+            for name, key in _CONTROLLERS.items()
+            if info.get("CgroupDriver") == "none" or not info.get(key)
+        ),
     )
 
 
@@ -141,6 +157,12 @@ def _podman(info: dict[str, Any], extra_env: dict[str, str]) -> Engine:
         cgroup_version=int(info["host"]["cgroupVersion"].removeprefix("v")),
         rootless=info["host"]["security"]["rootless"],
         extra_env=extra_env,
+        architecture=machine.ARCHITECTURES.get(info["host"].get("arch", "")),
+        missing_controllers=tuple(
+            name
+            for name in _CONTROLLERS
+            if name not in (info["host"].get("cgroupControllers") or ())
+        ),
     )
 
 

@@ -1,14 +1,16 @@
 """Facts about this machine that decide what can run on it."""
 
 import contextlib
+import functools
 import os
 import platform
 import shutil
 from pathlib import Path
 
 from kindlab.errors import EnvironmentFailure
+from kindlab.host import process
 
-_ARCHITECTURES = {"x86_64": "amd64", "amd64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
+ARCHITECTURES = {"x86_64": "amd64", "amd64": "amd64", "aarch64": "arm64", "arm64": "arm64"}
 _CAP_SYS_RESOURCE = 24
 # The values that kind's known-issues page gives for "too many open files".
 _INOTIFY_MINIMUMS = {"fs.inotify.max_user_instances": 512, "fs.inotify.max_user_watches": 524288}
@@ -23,9 +25,18 @@ def system() -> str:
 
 def architecture() -> str:
     name = platform.machine().lower()
-    if name not in _ARCHITECTURES:
+    if name not in ARCHITECTURES:
         raise EnvironmentFailure(f"kindlab runs on x86-64 and 64-bit Arm, not on {name}.")
-    return _ARCHITECTURES[name]
+    is_translated = name == "x86_64" and platform.system() == "Darwin" and _under_rosetta()
+    return "arm64" if is_translated else ARCHITECTURES[name]
+
+
+@functools.cache
+def _under_rosetta() -> bool:
+    """An Intel Python on an Arm Mac takes the machine for its own kind."""
+    program = shutil.which("sysctl") or "/usr/sbin/sysctl"
+    answer = process.run([program, "-n", "sysctl.proc_translated"], timeout=10, check=False)
+    return answer.stdout.strip() == "1"
 
 
 def is_root() -> bool:
@@ -86,7 +97,7 @@ def disk_advice(cache: Path) -> str:
 
 
 def inotify_advice() -> str:
-    """What to raise so that several clusters fit, or nothing if the limits are high enough."""
+    """What to raise so that a busy cluster fits, or nothing if the limits are high enough."""
     low = {
         name: (value, minimum)
         for name, minimum in _INOTIFY_MINIMUMS.items()
@@ -96,4 +107,7 @@ def inotify_advice() -> str:
         return ""
     found = " and ".join(f"{name} is {value}" for name, (value, _) in low.items())
     wanted = " ".join(f"{name}={minimum}" for name, (_, minimum) in low.items())
-    return f"{found}, which may be too low for several clusters. Run: sudo sysctl {wanted}"
+    return (
+        f"{found}, which one busy cluster can use up. That starves the host's own programs, "
+        f"and any second cluster. Run: sudo sysctl {wanted}"
+    )

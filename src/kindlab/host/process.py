@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import TracebackType
-from typing import Self
+from typing import BinaryIO, Self
 
 from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
@@ -43,6 +43,7 @@ class Process:
         *,
         env: Mapping[str, str] | None = None,
         cwd: Path | None = None,
+        reads: BinaryIO | None = None,
     ) -> None:
         words = [str(word) for word in argv]
         self.command = shlex.join([Path(words[0]).name, *words[1:]])
@@ -52,7 +53,7 @@ class Process:
                 words,
                 env=env,
                 cwd=cwd,
-                stdin=subprocess.PIPE,
+                stdin=reads or subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 encoding="utf-8",
@@ -138,11 +139,12 @@ def run(
     timeout: float,
     env: Mapping[str, str] | None = None,
     cwd: Path | None = None,
-    stdin: str = "",
+    stdin: str | BinaryIO = "",
     check: bool = True,
 ) -> Finished:
-    with Process(argv, env=env, cwd=cwd) as process:
-        finished = process.finish(timeout, stdin)
+    text, file = (stdin, None) if isinstance(stdin, str) else ("", stdin)
+    with Process(argv, env=env, cwd=cwd, reads=file) as process:
+        finished = process.finish(timeout, text)
     if check and finished.status != 0:
         raise EnvironmentFailure(finished.describe())
     return finished

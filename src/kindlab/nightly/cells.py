@@ -17,7 +17,8 @@ class Cell:
     name: str  # of its job, artifact and folder
     label: str  # in reports
     arguments: tuple[str, ...] = ()
-    canary: bool = False
+    canary: bool = False  # it only warns
+    kubernetes: str = ""  # its line, if it is a cell of the matrix
 
 
 CANARIES = (
@@ -35,6 +36,8 @@ def of(pins: Pins) -> list[Cell]:
             f"k8s-{line}-helm-{major}",
             label_of({"kubernetes": line, "helm": major}),
             (f"--kubernetes={line}", f"--helm={major}"),
+            canary=pins.nodes[line].canary,
+            kubernetes=line,
         )
         for line in sorted(pins.nodes)
         for major in sorted(majors)

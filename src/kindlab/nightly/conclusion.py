@@ -10,7 +10,7 @@ from kindlab.errors import UsageError
 from kindlab.nightly.cells import Cell, Night
 from kindlab.report import diff_views, errata, files, summary
 from kindlab.report.diff import compare
-from kindlab.report.markdown import code, within
+from kindlab.report.markdown import code, prose, within
 from kindlab.report.model import FILE_NAME, Report
 
 SUMMARY = "summary.md"
@@ -32,8 +32,13 @@ class Conclusion:
         return within(limit, self.blocks, "Some of this is left out. The artifact has it all.\n")
 
 
-def reach(night: Night, cells: Sequence[Cell], previous: Path | None = None) -> Conclusion:
-    """Writes the merged report, the errata sheets, the summary and the conclusion itself."""
+def reach(
+    night: Night, cells: Sequence[Cell], previous: Path | None = None, ended: Sequence[str] = ()
+) -> Conclusion:
+    """Writes the merged report, the errata sheets, the summary and the conclusion itself.
+
+    `ended` tells of the pinned lines that are past their end of support.
+    """
     earlier, remarks = _earlier(night, previous)
     reports, faults = _gather(night, cells)
     joined = _completed(cells, reports)
@@ -50,14 +55,18 @@ def reach(night: Night, cells: Sequence[Cell], previous: Path | None = None) -> 
         warnings=[line for c in cells if c.canary for line in _lines(c, reports, faults)],
         blocks=[*_fault_blocks(faults), *remarks],
     )
+    conclusion.warnings += ended
     night.report.mkdir(parents=True, exist_ok=True)
     for stale in [path for pattern in _OF_A_MERGE for path in night.report.glob(pattern)]:
         stale.unlink()
-    if any(not cell.canary for cell in reports):
+    if has_verdicts := any(not cell.canary for cell in reports):
         files.write(joined, night.report)
         _write_errata(list(reports.values()), night.report / "errata")
         changes = compare(earlier, list(reports.values()))
         conclusion.blocks.append(diff_views.as_markdown(changes))
+    if advice := [*ended, *_promotions(cells, reports, faults)]:
+        conclusion.blocks.append("## Pins\n\n" + "".join(f"- {prose(a)}\n" for a in advice))
+    if has_verdicts:
         conclusion.blocks.append(summary.render(joined))
     files.replace(night.report / SUMMARY, "\n".join(conclusion.blocks))
     files.replace(night.report / _CONCLUSION, json.dumps(asdict(conclusion), indent=1) + "\n")
@@ -146,6 +155,18 @@ def _fault_blocks(faults: dict[Cell, str]) -> Iterator[str]:
     for canary, title in {False: "Cells", True: "Canaries"}.items():
         if lines := [f"- {c.label}: {code(f)}\n" for c, f in faults.items() if c.canary == canary]:
             yield f"## {title} that did not finish\n\n{''.join(lines)}"
+
+
+def _promotions(
+    cells: Sequence[Cell], reports: dict[Cell, Report], faults: dict[Cell, str]
+) -> Iterator[str]:
+    passed = {c for c, report in reports.items() if c not in faults and not report.exit_status}
+    for line in dict.fromkeys(cell.kubernetes for cell in cells if cell.canary and cell.kubernetes):
+        if passed.issuperset(cell for cell in cells if cell.kubernetes == line):
+            yield (
+                f"Kubernetes {line} has passed. For its failures to count from now on, "
+                f'set `canary = false` under `[nodes."{line}"]` in the pins.'
+            )
 
 
 def _write_errata(reports: Sequence[Report], folder: Path) -> None:

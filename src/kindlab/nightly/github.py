@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 import requests
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from kindlab.errors import EnvironmentFailure, UsageError
-from kindlab.supply.download import shown
+from kindlab.host import network
+from kindlab.host.network import shown
 
 _PAGE = 100
 _FIXES = {
@@ -22,28 +22,19 @@ _FIXES = {
 }
 
 
-class _Passing(EnvironmentFailure):
-    """A failure that a second attempt may mend."""
-
-
 @dataclass(frozen=True)
 class GitHub:
     url: str
     token: str = field(repr=False)
+    _client: network.Client = field(default_factory=network.Client, repr=False, compare=False)
 
     @classmethod
     def from_environment(cls) -> "GitHub":
         url = os.environ.get("GITHUB_API_URL") or "https://api.github.com"
         return cls(url.rstrip("/"), os.environ.get("GITHUB_TOKEN", "").strip())
 
-    @retry(
-        retry=retry_if_exception_type(_Passing),
-        stop=stop_after_attempt(3),
-        wait=wait_exponential(multiplier=0.5),
-        reraise=True,
-    )
     def get(self, path: str, **query: str | int) -> requests.Response:
-        return self._request("GET", path, params=query)
+        return network.retried(lambda: self._request("GET", path, params=query))
 
     def pages(self, path: str, key: str | None = None, **query: str) -> Iterator[Any]:
         for page in count(1):
@@ -68,25 +59,16 @@ class GitHub:
             ) from None
 
     def _request(self, method: str, path: str, **content: Any) -> requests.Response:
-        what = f"{method} {shown(self.url)}{path}"
         headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+        # requests drops the token on a redirect to another host, such as an artifact's.
+        headers |= {"Authorization": f"Bearer {self.token}"} if self.token else {}
         try:
-            # requests drops the token on a redirect to another host, such as an artifact's.
-            response = requests.request(
-                method, self.url + path, headers=headers, auth=self._signed, timeout=60, **content
-            )
-        except requests.RequestException as error:
-            raise _Passing(f"{what} failed: {type(error).__name__}.", "Try again.") from None
-        if not response.ok:
-            failure = _Passing if response.status_code >= 500 else EnvironmentFailure
-            status = response.status_code
-            raise failure(f"{what} answered {status}.", _FIXES.get(status, ""))
-        return response
-
-    def _signed(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
-        if self.token:
-            request.headers["Authorization"] = f"Bearer {self.token}"
-        return request
+            with self._client.request(self.url + path, headers, method, **content) as response:
+                _ = response.content  # a body that is cut must fail this attempt
+                return response
+        except network.Refused as refused:
+            fix = _FIXES.get(refused.response.status_code, "")
+            raise EnvironmentFailure(refused.cause, fix) from None
 
 
 @dataclass(frozen=True)

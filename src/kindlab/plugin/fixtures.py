@@ -15,6 +15,7 @@ from kindlab.cluster.turns import turn
 from kindlab.drive.api import Api
 from kindlab.drive.evidence import Evidence
 from kindlab.drive.helm import Helm
+from kindlab.drive.internet import Internet
 from kindlab.drive.kubectl import Kubectl
 from kindlab.drive.shell import Shell
 from kindlab.drive.waits import Wait
@@ -128,6 +129,13 @@ def kubectl(shell: Shell, namespace: str) -> Kubectl:
 def wait(api: Api, evidence: Evidence) -> Wait:
     """Waits for a condition under a deadline, or holds one for a time."""
     return Wait(api, evidence)
+
+
+@pytest.fixture
+def internet(_experiment: Experiment) -> Internet:
+    """Downloads from other people's hosts, and outlasts a network that misbehaves."""
+    require(_experiment, "internet")
+    return Internet(_experiment.evidence)
 
 
 @pytest.fixture

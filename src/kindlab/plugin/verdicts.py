@@ -10,7 +10,9 @@ import pytest
 
 from kindlab.claims.claim import Claim, Control
 from kindlab.claims.verdict import Verdict
+from kindlab.cluster import outside
 from kindlab.cluster.health import sickness
+from kindlab.drive import internet
 from kindlab.drive.api import Api
 from kindlab.drive.diagnostics import diagnose
 from kindlab.drive.evidence import Evidence
@@ -21,6 +23,7 @@ from kindlab.plugin.options import choices
 from kindlab.plugin.session import bench_of, claim_in, handoff_of
 from kindlab.report.failure import sections
 from kindlab.report.model import Result
+from kindlab.supply.pins import Pins
 
 _EXPERIMENT = pytest.StashKey["Experiment"]()
 _LAST_COMPARISON = pytest.StashKey[tuple[str, str] | None]()
@@ -155,8 +158,15 @@ def _machine_trouble(item: pytest.Item, experiment: Experiment) -> str:
     """Why a failure says nothing about the lesson, if so."""
     if full := machine.disk_advice(handoff_of(item.config).folder):
         return full
-    sick = sickness(experiment.api) if experiment.api else ""
-    return sick and f"The cluster failed. {sick}"
+    needs = experiment.claim.all_needs
+    if experiment.api and (sick := sickness(experiment.api, runs_pods="pods" in needs)):
+        return f"The cluster failed. {sick}"
+    if "internet" not in needs:
+        return ""
+    if fault := internet.fault_in(experiment.evidence):
+        return fault
+    outages = outside.unreachable(needs, Pins(choices(item.config).settings.pins))
+    return " ".join(["The network failed.", *outages.values()]) if outages else ""
 
 
 def _describe(

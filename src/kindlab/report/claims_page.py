@@ -35,4 +35,5 @@ def _row(claim: Claim) -> list[str]:
     words += [f"**Erratum, {escaped(e.scope)}:** {escaped(e.correction)}" for e in claim.errata]
     words += [f"*Control:* {escaped(claim.control.change)}."] if claim.control else []
     name = f"`{claim.id.partition('/')[2]}`"
-    return [name, escaped(claim.section), ", ".join(claim.needs) or "none", "<br><br>".join(words)]
+    needs = escaped(", ".join(claim.needs)) or "none"
+    return [name, escaped(claim.section), needs, "<br><br>".join(words)]

@@ -12,9 +12,10 @@ import yaml
 
 from kindlab.errors import Unavailable, UsageError
 from kindlab.host import process
+from kindlab.host.network import shown
 from kindlab.settings import CHART_VERSION
 from kindlab.supply.cache import sha256_of
-from kindlab.supply.download import Downloads, shown
+from kindlab.supply.download import Downloads
 from kindlab.supply.parts import Chart
 from kindlab.supply.pins import ChartPin
 

@@ -4,13 +4,14 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import MISSING, dataclass, field, fields
+from datetime import date
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
 from kindlab.errors import UsageError, suggest
+from kindlab.host.network import shown
 from kindlab.resources import MANIFESTS
-from kindlab.supply.download import shown
 from kindlab.supply.parts import Substitution
 from kindlab.supply.registry import REFERENCE
 
@@ -20,6 +21,8 @@ _Pin = TypeVar("_Pin")
 _DIGESTS = "sha256"
 _PLATFORMS = ("linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64")
 _URL = ("https?://[^/\\s]\\S*", "a URL that starts with http:// or https://")
+_SHAPES = {str: "text in quotes", bool: "true or false", list: "a list", dict: "a table"}
+_WHOLE_NODE = {"version", "image", "kind_config"}
 # What text must look like, by its key.
 _FORMS = {
     _DIGESTS: ("[0-9a-f]{64}", "64 lower-case hexadecimal digits"),
@@ -29,6 +32,7 @@ _FORMS = {
     "repository": _URL,
     "image": (REFERENCE.pattern, "NAME:TAG or NAME:TAG@sha256:DIGEST"),
     "kind_config": ("stock|assembled", "stock or assembled"),
+    "end_of_support": (r"\d{4}-\d\d-\d\d", "a date such as 2027-02-28"),
     "file": (r"[\w.+-]+-[^-/]+-[^-/]+\.(conda|tar\.bz2)", "the file name of a conda package"),
 }
 
@@ -55,6 +59,9 @@ class NodePin:
     image: str
     kind_config: str
     packages: list[str] = field(default_factory=list)
+    kind: str = "kind"
+    canary: bool = False
+    end_of_support: str = ""
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,9 @@ class BundlePin:
     version: str
     url: str
     sha256: dict[str, str]
+
+    def url_of(self, file: str) -> str:
+        return self.url.replace("{version}", self.version).replace("{file}", file)
 
 
 @dataclass(frozen=True)
@@ -122,6 +132,14 @@ class Pins:
             for platform in tool.sha256.keys() - _PLATFORMS:
                 problem = f'[tools."{name}"] has a digest for the unknown platform {platform!r}'
                 raise self._wrong(problem, suggest(platform, _PLATFORMS))
+        for line, node in self.nodes.items():
+            if node.kind not in self.tools:
+                kinds = [name for name in self.tools if name.startswith("kind")]
+                raise self._wrong(f'there is no [tools."{node.kind}"]', suggest(node.kind, kinds))
+            try:
+                date.fromisoformat(node.end_of_support or str(date.max))
+            except ValueError as problem:
+                raise self._wrong(f'nodes."{line}".end_of_support is no date: {problem}') from None
         used = {tool.package for tool in self.tools.values()}
         used |= {image.package for image in self.images.values()}
         used = used.union(*(node.packages for node in self.nodes.values()))
@@ -150,16 +168,15 @@ class Pins:
         for name, value in table.items():
             if name not in known:
                 raise self._wrong(f"[{where}] has no key {name!r}", suggest(name, known))
-            self._check(f"{where}.{name}", value, get_origin(known[name].type) or str)
+            self._check(f"{where}.{name}", value, get_origin(its := known[name].type) or its)
         for name, key in known.items():
             if name not in table and key.default is MISSING and key.default_factory is MISSING:
                 raise self._wrong(f"[{where}] lacks {name!r}", hint)
         return kind(**table)
 
-    def _check(self, where: str, value: Any, shape: type) -> None:
+    def _check(self, where: str, value: Any, shape: Any) -> None:
         if not isinstance(value, shape):
-            wanted = {"str": "text in quotes", "list": "a list", "dict": "a table"}[shape.__name__]
-            raise self._wrong(f"{where} must be {wanted}, not {value!r}")
+            raise self._wrong(f"{where} must be {_SHAPES[shape]}, not {value!r}")
         key = where.rpartition(".")[2]
         if isinstance(value, dict | list):
             for item in value.values() if isinstance(value, dict) else value:
@@ -184,6 +201,10 @@ def _override(pinned: Table, changes: Table, where: str = "") -> Iterator[Substi
     is_other_version = changes.get("version", pinned.get("version")) != pinned.get("version")
     if is_other_version and _DIGESTS not in changes:
         pinned.pop(_DIGESTS, None)
+    # A file that defines a line in full means the same whether or not kindlab pins that line too.
+    if changes.keys() >= _WHOLE_NODE:
+        for name in {"kind", "canary"} - changes.keys():
+            pinned.pop(name, None)
     for name, value in changes.items():
         before = pinned.get(name)
         if isinstance(before, dict) and isinstance(value, dict) and name != _DIGESTS:
@@ -196,5 +217,5 @@ def _override(pinned: Table, changes: Table, where: str = "") -> Iterator[Substi
 def _brief(value: object) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key}={_brief(item)}" for key, item in value.items()) or "none"
-    text = "none" if value is None else str(value)
+    text = str(value).lower() if value is None or isinstance(value, bool) else str(value)
     return shown(text) if text.startswith(("http://", "https://")) else text

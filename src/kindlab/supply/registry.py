@@ -1,4 +1,4 @@
-"""Pulls a public image into an archive, by the OCI distribution protocol.
+"""Pulls an image into an archive, by the OCI distribution protocol.
 
 Going through the engine instead would put official names in the user's image store, and
 `docker save` writes archives that kind cannot load when that store is containerd's.
@@ -7,16 +7,23 @@ Going through the engine instead would put official names in the user's image st
 import hashlib
 import json
 import re
+import shutil
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
-from urllib.parse import urlencode
+from typing import Any, Self, TypeVar
+from urllib.parse import SplitResult, urlencode, urlsplit
 
 from kindlab.errors import EnvironmentFailure, Unavailable, UsageError
-from kindlab.host import machine
+from kindlab.host import machine, progress
+from kindlab.host.network import Refused, shown
+from kindlab.supply import logins
 from kindlab.supply.archive import PLAIN_LAYER, LayerFile, write_archive
+from kindlab.supply.cache import sha256_of
 from kindlab.supply.download import Downloads
 
+_Result = TypeVar("_Result")
 _MANIFEST_TYPES = (
     "application/vnd.oci.image.index.v1+json",
     "application/vnd.oci.image.manifest.v1+json",
@@ -69,21 +76,23 @@ class Pull:
         self._headers = {"Accept": ", ".join(_MANIFEST_TYPES)}
 
     def write(self, to: Path, name: str) -> None:
+        """The caller holds the image's lock, which covers its folder of layers too."""
+        kept = self._downloads.cache.root / "layers" / to.stem
         try:
             manifest = self._manifest(self._reference.digest or self._reference.tag)
             if "manifests" in manifest:
                 manifest = self._manifest(self._for_this_machine(manifest["manifests"]))
-            config = self._blob(manifest["config"], to.parent)
-            layers = [self._blob(layer, to.parent) for layer in manifest["layers"]]
-            settings = config.path.read_bytes()
+            settings = self._blob(_sha256_in(manifest["config"]), to.parent).read_bytes()
             if not _runs_here(json.loads(settings)):
                 raise self._lacks_platform()
+            layers = [self._layer(layer, to.parent, kept) for layer in manifest["layers"]]
         except (ValueError, LookupError, TypeError, AttributeError):
             raise EnvironmentFailure(
                 f"The answer for {self._reference.full_name} is not that of a container registry.",
                 "Check --registry-mirror and any proxy.",
             ) from None
         write_archive(to, name, settings, layers)
+        shutil.rmtree(kept, ignore_errors=True)
 
     def _for_this_machine(self, entries: list[dict[str, Any]]) -> str:
         for entry in entries:
@@ -99,8 +108,7 @@ class Pull:
 
     def _manifest(self, version: str) -> Any:
         url = self._url(f"manifests/{version}")
-        self._authenticate(url)
-        content = self._downloads.content(url, self._headers)
+        content = self._authorized(lambda: self._downloads.content(url, self._headers))
         if (pinned := _DIGEST.fullmatch(version)) and (
             hashlib.sha256(content).hexdigest() != pinned[1]
         ):
@@ -110,24 +118,83 @@ class Pull:
             )
         return json.loads(content)
 
-    def _blob(self, descriptor: dict[str, Any], folder: Path) -> LayerFile:
-        sha256 = _sha256_in(descriptor)
-        # Tokens last a few minutes, which a large layer can outlast.
-        self._authenticate(url := self._url(f"blobs/sha256:{sha256}"))
-        self._downloads.save(url, folder / sha256, sha256, self._headers)
+    def _layer(self, descriptor: dict[str, Any], scratch: Path, kept: Path) -> LayerFile:
+        """A finished layer is moved out of the scratch folder, so that a later pull finds it."""
+        file = kept / (sha256 := _sha256_in(descriptor))
+        if not (file.is_file() and sha256_of(file) == sha256):
+            fetched = self._blob(sha256, scratch)
+            kept.mkdir(parents=True, exist_ok=True)
+            shutil.move(fetched, file)
         media_type = descriptor["mediaType"].replace(_DOCKER_LAYER, f"{PLAIN_LAYER}+gzip")
-        return LayerFile(folder / sha256, sha256, media_type)
+        return LayerFile(file, sha256, media_type)
 
-    def _authenticate(self, url: str) -> None:
-        """Gets an anonymous token if the registry asks for one."""
-        with self._downloads.request(url, self._headers, method="HEAD") as response:
-            challenge = response.headers.get("WWW-Authenticate", "")
-        if response.status_code == 401 and challenge.lower().startswith("bearer"):
-            terms = dict(re.findall(r'(\w+)="([^"]*)"', challenge))
-            query = {"scope": f"repository:{self._reference.repository}:pull"}
-            query |= {term: terms[term] for term in ("scope", "service") if term in terms}
-            grant = json.loads(self._downloads.text(f"{terms['realm']}?{urlencode(query)}"))
-            self._headers["Authorization"] = f"Bearer {grant.get('token') or grant['access_token']}"
+    def _blob(self, sha256: str, folder: Path) -> Path:
+        url = self._url(f"blobs/sha256:{sha256}")
+        self._authorized(lambda: self._downloads.save(url, folder / sha256, sha256, self._headers))
+        return folder / sha256
+
+    def _authorized(self, fetch: Callable[[], _Result]) -> _Result:
+        """Any request may be challenged: tokens last minutes, which a large layer can outlast."""
+        try:
+            return fetch()
+        except Refused as refused:
+            # Only the registry may ask for a login, not the storage to which it redirects.
+            asker = urlsplit(shown(refused.response.url)).netloc
+            if refused.response.status_code != 401 or asker != self._endpoint.netloc:
+                raise
+            challenge = refused.response.headers.get("WWW-Authenticate", "")
+        try:
+            self._headers["Authorization"] = self._answer_to(challenge)
+            return fetch()
+        except Refused as refused:
+            if refused.response.status_code not in {401, 403}:
+                raise
+            raise self._denied(refused.cause) from None
+
+    def _answer_to(self, challenge: str) -> str:
+        if not challenge.lower().startswith("bearer"):
+            if not self._login:
+                raise self._denied(f"{self._host} asks for a login.")
+            return self._login.header
+        terms = dict(re.findall(r'(\w+)="([^"]*)"', challenge))
+        query = {"scope": f"repository:{self._reference.repository}:pull"}
+        query |= {term: terms[term] for term in ("scope", "service") if term in terms}
+        realm = terms["realm"]
+        if self._login and not self._may_see_login(realm):
+            raise Unavailable(
+                f"{self._host} wants the login sent to {shown(realm)}, which is not encrypted.",
+                "Leave out --registry-login, or give the registry TLS.",
+            )
+        login = {"Authorization": self._login.header} if self._login else {}
+        grant = json.loads(self._downloads.content(f"{realm}?{urlencode(query)}", login))
+        return f"Bearer {grant.get('token') or grant['access_token']}"
+
+    def _may_see_login(self, realm: str) -> bool:
+        """Plain HTTP only to a server that the user has chosen to reach that way."""
+        return realm.startswith("https://") or urlsplit(realm)[:2] == self._endpoint[:2]
+
+    def _denied(self, cause: str) -> Unavailable:
+        fix = f"If it is private, run `docker login {self._host}` and add --registry-login."
+        if self._login:
+            fix = f"Check the login of {self._login.user}: run `docker login {self._host}` again."
+        return Unavailable(f"Cannot pull {self._reference.full_name}. {cause}", fix)
+
+    @property
+    def _endpoint(self) -> SplitResult:
+        return urlsplit(shown(self._reference.endpoint(self._mirror)))
+
+    @property
+    def _host(self) -> str:
+        """A mirror gets its own login, never that of the registry for which it stands."""
+        return self._endpoint.netloc if self._mirror else self._reference.registry
+
+    @cached_property
+    def _login(self) -> logins.Login | None:
+        if not self._downloads.settings.registry_login:
+            return None
+        if not (login := logins.find(self._host)):
+            progress.say(f"There is no login for {self._host}, so the pull is anonymous.")
+        return login
 
     def _url(self, path: str) -> str:
         # `ns` tells a mirror of several registries which one is meant, as containerd does.

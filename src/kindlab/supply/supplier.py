@@ -13,7 +13,7 @@ from kindlab.supply.assembly.source import Packages, runs_here
 from kindlab.supply.chart import TraefikCharts
 from kindlab.supply.download import Downloads
 from kindlab.supply.parts import Chart, Image, Node, Substitution, Tool
-from kindlab.supply.pins import ImagePin, Pins
+from kindlab.supply.pins import ImagePin, NodePin, Pins
 from kindlab.supply.registry import Reference
 from kindlab.supply.upstream import Upstream
 
@@ -49,12 +49,27 @@ class Supplier:
         """Tells a later `--sources auto` without a network which files the cache holds."""
         self.cache.write(_PREFETCHED, self.source.name)
 
+    @property
+    def node_pin(self) -> NodePin:
+        return self.pins.nodes[self.kubernetes]
+
+    def check_source_has_line(self) -> None:
+        if not self.node_pin.packages and isinstance(self.source, Packages):
+            packaged = sorted(line for line, pin in self.pins.nodes.items() if pin.packages)
+            raise Unavailable(
+                f"Kubernetes {self.kubernetes} cannot be had under --sources packages: "
+                "no conda-forge packages are pinned for it.",
+                f"Use --sources upstream, or --kubernetes {' or '.join(packaged)}.",
+            )
+
     @cached_property
     def kind(self) -> Tool:
-        return self._tool("kind", "kind")
+        self.check_source_has_line()
+        return self._tool("kind", self.node_pin.kind)
 
     @cached_property
     def kubectl(self) -> Tool:
+        self.check_source_has_line()
         return self._tool("kubectl", f"kubectl-{self.kubernetes}")
 
     @cached_property
@@ -70,7 +85,8 @@ class Supplier:
 
     @cached_property
     def node(self) -> Node:
-        pin = self.pins.nodes[self.kubernetes]
+        self.check_source_has_line()
+        pin = self.node_pin
         node = self.source.node(pin)
         if isinstance(self.source, Packages):
             official = Reference.parse(pin.image).full_name
@@ -124,7 +140,7 @@ class Supplier:
         pin = self.pins.bundles[name]
         files = []
         for file, sha256 in pin.sha256.items():
-            url = pin.url.replace("{version}", pin.version).replace("{file}", file)
+            url = pin.url_of(file)
             if isinstance(self.source, Upstream):
                 files.append(self.downloads.get(url, sha256))
             elif local := self.downloads.local(sha256):
@@ -167,10 +183,10 @@ class Supplier:
 
     def _choose_source(self) -> str:
         cached = self._source_in_cache()
-        probed = self.pins.tools["kind"], self.pins.nodes[self.kubernetes]
+        node = self.node_pin
         if self.settings.offline:
             name, why = cached or "upstream", "offline"
-        elif Upstream(self.downloads).answers(*probed):
+        elif Upstream(self.downloads).answers(self.pins.tools[node.kind], node):
             name, why = "upstream", "it answers"
         elif cached:
             name, why = cached, "upstream does not answer, and the cache holds this source"

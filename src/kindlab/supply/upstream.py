@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from kindlab.errors import EnvironmentFailure
-from kindlab.host import machine, progress
+from kindlab.host import machine, network, progress
+from kindlab.host.network import shown
 from kindlab.resources import MANIFESTS
 from kindlab.supply.cache import fingerprint
-from kindlab.supply.download import Downloads, answers, shown
+from kindlab.supply.download import Downloads
 from kindlab.supply.parts import Image, Node, Tool
 from kindlab.supply.pins import ImagePin, NodePin, ToolPin
 from kindlab.supply.registry import Pull, Reference
@@ -30,7 +31,7 @@ class Upstream:
         in_mirror = self._downloads.in_mirror(_pinned_checksum(tool))
         urls = [registry] if in_mirror else [registry, _filled(tool.url, tool)]
         with ThreadPoolExecutor() as pool:
-            return all(pool.map(lambda url: answers(url, _PROBE_SECONDS), urls))
+            return not any(pool.map(_outage, urls))
 
     def tool(self, program: str, pin: ToolPin) -> Tool:
         url = _filled(pin.url, pin)
@@ -74,6 +75,10 @@ class Upstream:
         if not (checksum := re.match(r"\s*([0-9a-f]{64})\b", line)):
             raise EnvironmentFailure(f"{shown(url)} holds no SHA-256.", "Check any proxy.")
         return checksum[1]
+
+
+def _outage(url: str) -> str:
+    return network.outage(url, _PROBE_SECONDS, refusals=network.FILTERED)
 
 
 def _pinned_checksum(pin: ToolPin) -> str:

@@ -1,0 +1,45 @@
+"""Refuses a node that cannot run here, before anything is downloaded for it."""
+
+import re
+
+from kindlab.errors import Unavailable
+from kindlab.host import machine
+from kindlab.host.engine import Engine, survey
+from kindlab.supply.supplier import Supplier
+
+
+def check(supplier: Supplier, engine: Engine | None) -> None:
+    supplier.check_source_has_line()
+    if engine:
+        _check_engine(supplier, engine)
+
+
+def check_early(supplier: Supplier) -> None:
+    """As much of `check` as takes no network, and no time for the lines that run anywhere."""
+    if supplier.settings.sources == "packages":
+        supplier.check_source_has_line()
+    if _needs_cgroup_v2(supplier.node_pin.version):
+        working = (found for found in survey(supplier.settings) if isinstance(found, Engine))
+        if engine := next(working, None):
+            _check_engine(supplier, engine)
+
+
+def _check_engine(supplier: Supplier, engine: Engine) -> None:
+    if _needs_cgroup_v2(supplier.node_pin.version) and engine.cgroup_version < 2:
+        older = [n for n, pin in supplier.pins.nodes.items() if not _needs_cgroup_v2(pin.version)]
+        raise Unavailable(
+            f"Kubernetes {supplier.kubernetes} cannot run here: from 1.35 on the kubelet needs "
+            f"cgroup v2, and {engine.product} runs on cgroup v1.",
+            f"Use --kubernetes {' or '.join(sorted(older))}, "
+            "or boot with systemd.unified_cgroup_hierarchy=1.",
+        )
+    if engine.architecture not in {None, machine.architecture()}:
+        raise Unavailable(
+            f"{engine.product} runs {engine.architecture} containers, and this machine is "
+            f"{machine.architecture()}. kind cannot run a node under emulation.",
+            f"Use an engine for {machine.architecture()}.",
+        )
+
+
+def _needs_cgroup_v2(version: str) -> bool:
+    return tuple(map(int, re.findall(r"\d+", version)[:2])) >= (1, 35)

@@ -1,0 +1,26 @@
+"""Decides where the node turns for an image that was not loaded into it."""
+
+import json
+
+from kindlab.cluster.lifecycle import Cluster
+from kindlab.host.engine import Engine
+from kindlab.host.network import shown
+from kindlab.settings import Settings
+
+# containerd reads it anew for each pull, for every registry that has no folder of its own.
+_FILE = "/etc/containerd/certs.d/_default/hosts.toml"
+_NOWHERE = "https://127.0.0.1:1"
+
+
+def steer(cluster: Cluster, engine: Engine, settings: Settings) -> None:
+    """Lessons name images that do not exist, so --offline and a mirror must bind the node too."""
+    server = _NOWHERE if settings.offline else shown(settings.registry_mirror or "")
+    record = cluster.folder / "pulls-from"
+    if server == (record.read_text() if record.exists() else ""):
+        return
+    if server:
+        write = 'mkdir -p "${0%/*}" && echo "$1" >"$0"'
+        engine("exec", cluster.node, "sh", "-c", write, _FILE, f"server = {json.dumps(server)}")
+    else:
+        engine("exec", cluster.node, "rm", "-f", _FILE)
+    record.write_text(server)
