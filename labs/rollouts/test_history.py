@@ -5,10 +5,12 @@ from kindlab import Control, Erratum, claim, names
 from .lesson import DEPLOYMENT, EXERCISES, HISTORY, ROLLING, TUNING, V28, V29, V30, image_of, table
 
 CAUSE = "retour en 1.29, stratégie Recreate"
+# As kubectl words it. The lesson shortens its end.
 APPLY_WARNING = (
     "Warning: resource deployments/vitrine was previously managed with 'kubectl apply'. Rolling "
     "back will not update the kubectl.kubernetes.io/last-applied-configuration annotation, which "
-    "may cause unexpected behavior on future 'kubectl apply' calls.\n"
+    "may cause unexpected behavior on future 'kubectl apply' operations. Consider using "
+    "'kubectl apply' with your previous configuration file instead.\n"
 )
 
 
