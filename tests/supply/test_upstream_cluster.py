@@ -111,15 +111,16 @@ class Machine:
         self._env = {f"KINDLAB_{name.upper()}": None for name in OPTIONS} | internet.env()
         self._env |= {"KINDLAB_CACHE": self.cache, "KINDLAB_ENGINE": engine_name}
 
-    def kindlab(self, *arguments, timeout=900):
-        return kindlab(*arguments, env=self._env, timeout=timeout)
+    def kindlab(self, *arguments):
+        return kindlab(*arguments, env=self._env, timeout=1800)
 
     def run(self, *arguments):
-        ran = self.kindlab(
-            "run", *arguments, "--pins", self.folder / "pins.toml", "--json", timeout=1800
-        )
-        assert ran.status == 0, ran.stderr
-        return ran
+        """The results, by claim."""
+        ran = self.kindlab("run", *arguments, "--pins", self.folder / "pins.toml")
+        assert ran.status == 0, ran.stdout + ran.stderr
+        report = json.loads((self.cache / "last-report" / "report.json").read_text())
+        assert report["environment"]["sources"] == "upstream"
+        return {result["id"]: result for result in report["claims"]}
 
 
 @pytest.fixture(scope="module")
@@ -144,23 +145,19 @@ def machine(packaged, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def first_run(machine):
-    ran = machine.run("--strict")
-    (machine.folder / "first-run.log").write_text(ran.stderr)
-    return ran
+    return verdicts(machine.run("--strict"))
 
 
-def verdicts(ran):
-    return {claim["id"]: claim["verdict"] for claim in ran.json()["claims"]}
+def verdicts(results):
+    return {claim: result["verdict"] for claim, result in results.items()}
 
 
 def test_every_claim_is_judged_though_connections_are_dropped(machine, first_run):
     listed = [claim["id"] for claim in machine.kindlab("list", "--json").json()["claims"]]
     internet = machine.internet
-    print(json.dumps({"connections": internet.connections, "dropped": internet.dropped}))
 
-    assert "Sources: upstream (it answers)" in first_run.text
-    assert sorted(verdicts(first_run)) == sorted(listed)
-    assert set(verdicts(first_run).values()) == {"confirmed", "erratum"}
+    assert sorted(first_run) == sorted(listed)
+    assert set(first_run.values()) == {"confirmed", "erratum"}
     assert internet.dropped.total() >= internet.connections.total() // 10 > 5
     assert internet.strangers == []
 
@@ -168,9 +165,9 @@ def test_every_claim_is_judged_though_connections_are_dropped(machine, first_run
 def test_what_it_fetched_serves_offline(machine, first_run):
     before = machine.internet.connections.total()
 
-    ran = machine.run(*HEADLINE, "--offline")
+    offline = verdicts(machine.run(*HEADLINE, "--offline"))
 
-    assert verdicts(ran) == {claim: verdicts(first_run)[claim] for claim in HEADLINE}
+    assert offline == {claim: first_run[claim] for claim in HEADLINE}
     assert machine.internet.connections.total() == before
 
 
@@ -179,7 +176,7 @@ def test_offline_and_a_mirror_bind_the_nodes_own_pulls(machine, first_run, tmp_p
 
     def failure(*options):
         kept = ["--keep-cluster", "--cluster-name=kindlab-test-pulls", "--sources=upstream"]
-        (result,) = machine.run("--labs", course.labs, *kept, *options).json()["claims"]
+        (result,) = machine.run("--labs", course.labs, *kept, *options).values()
         return result["figures"][0]["seen"]
 
     try:

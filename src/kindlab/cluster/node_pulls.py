@@ -19,8 +19,10 @@ def steer(cluster: Cluster, engine: Engine, settings: Settings) -> None:
     if server == (record.read_text() if record.exists() else ""):
         return
     if server:
-        write = 'mkdir -p "${0%/*}" && echo "$1" >"$0"'
-        engine("exec", cluster.node, "sh", "-c", write, _FILE, f"server = {json.dumps(server)}")
+        write = 'mkdir -p "${0%/*}" && printf "%s\\n" "$1" >"$0"'
+        # With no [host] table, containerd 1.7 passes over the file.
+        text = f"server = {json.dumps(server)}\n[host]"
+        engine("exec", cluster.node, "sh", "-c", write, _FILE, text)
     else:
         engine("exec", cluster.node, "rm", "-f", _FILE)
     record.write_text(server)
