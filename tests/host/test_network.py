@@ -114,5 +114,6 @@ def test_one_connection_serves_answers_and_refusals_alike(server):
     assert len({request.connection for request in server.requests}) == 1
 
 
-def test_one_dropped_connection_is_no_outage(server, pauses):
-    assert network.outage(server.serve("/", in_turn(RESET, b"")), 30) == ""
+@pytest.mark.parametrize("fault", ["reset", "silence", "429"])
+def test_one_fault_is_no_outage(server, pauses, fault):
+    assert network.outage(server.serve("/", in_turn(FAULTS[fault][0], b"")), 3) == ""

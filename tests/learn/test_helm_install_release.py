@@ -1,6 +1,6 @@
 """The task helm-install/install. Its tests take turns, since the GatewayClass's name is fixed."""
 
-import tarfile
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,8 +36,7 @@ def supplier():
 def installer(supplier, learner, kept_cluster):
     """A learner with the chart unpacked in ./traefik, and the image to go with it."""
     installer = learner("helm-install/install")
-    with tarfile.open(supplier.traefik_chart.archive) as archive:
-        archive.extractall(installer.folder, filter="data")
+    installer.types(shlex.join(["tar", "-xzf", str(supplier.traefik_chart.archive)]))
     tag = supplier.traefik_image_tag
     installer.write("image.yaml", f"image: {{tag: {tag}}}" if tag else "")
     api = installer.coach.connection.api

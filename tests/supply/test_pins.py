@@ -62,12 +62,10 @@ def test_line_changed_in_part_keeps_its_kind(overridden):
 
 @pytest.mark.parametrize(
     ("today", "lines"),
-    [("2026-06-28", []), ("2026-06-29", ["1.33"]), ("2027-03-01", ["1.33", "1.34,", "1.35"])],
+    [("2026-06-28", []), ("2026-06-29", ["1.33"]), ("2027-03-01", ["1.33", "1.34", "1.35"])],
 )
 def test_support_ends_after_its_last_day(today, lines):
-    said = end_of_support.ended(SHIPPED, date.fromisoformat(today))
-
-    assert [sentence.split()[1] for sentence in said] == lines
+    assert list(end_of_support.ended(SHIPPED, date.fromisoformat(today))) == lines
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

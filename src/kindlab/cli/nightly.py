@@ -120,7 +120,7 @@ def conclude(
         for cell in cells.of(pins)
         if canaries or not cell.canary or (cell.kubernetes and night.folder(cell).exists())
     ]
-    reached = conclusion.reach(night, expected, earlier, end_of_support.ended(pins))
+    reached = conclusion.reach(night, expected, earlier, [*end_of_support.ended(pins).values()])
     github.append("GITHUB_STEP_SUMMARY", reached.markdown(_SUMMARY_LIMIT))
     if as_json:
         print_json(asdict(reached))

@@ -52,8 +52,12 @@ def examine(settings: Settings) -> Iterator[Finding]:
         yield Finding("sources", "ok", source)
         yield from _files(Supplier(replace(settings, sources=source, offline=True)))
         yield _kubernetes(supplier, working[0] if working else None)
-    for sentence in end_of_support.ended(supplier.pins):
-        yield Finding("support", "warning", sentence)
+    if ended := end_of_support.ended(supplier.pins):
+        others = " or ".join(sorted(supplier.pins.nodes.keys() - ended.keys()))
+        fix = (
+            f"Where the machine allows, use --kubernetes {others}." if others else "Update kindlab."
+        )
+        yield Finding("support", "warning", "\n".join(ended.values()), fix)
 
 
 def _platform(settings: Settings) -> Iterator[Finding]:

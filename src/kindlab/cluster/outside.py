@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from kindlab.host import network
 from kindlab.supply.pins import Pins
 
-_PROBE_SECONDS = 10
+_PROBE_SECONDS = 5
 
 
 def unreachable(needs: Iterable[str], pins: Pins) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """HTTP over a network that drops connections, stalls and limits rates."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from time import sleep
@@ -13,7 +14,6 @@ from tenacity import (
     retry_if_exception_type,
     stop_after_attempt,
     stop_before_delay,
-    stop_never,
     wait_exponential,
     wait_random,
 )
@@ -24,7 +24,6 @@ from kindlab.errors import Unavailable
 from kindlab.host import progress
 
 _Result = TypeVar("_Result")
-_ATTEMPTS = 6
 _BACK_OFF = wait_exponential(multiplier=0.25) + wait_random(0, 0.1)
 # Docker Hub's limit lasts for hours, which is better told than sat out.
 _LONGEST_PAUSE = 60
@@ -51,7 +50,7 @@ class Refused(Unavailable):
         self.response = response
 
 
-def retried(attempt: Callable[[], _Result], *, within: float | None = None) -> _Result:
+def retried(attempt: Callable[[], _Result], *, times: int = 6, within: float = math.inf) -> _Result:
     """Repeats it while it fails with `Transient`, pausing longer each time."""
 
     def pause(state: RetryCallState) -> float:
@@ -62,7 +61,7 @@ def retried(attempt: Callable[[], _Result], *, within: float | None = None) -> _
 
     return Retrying(
         retry=retry_if_exception_type(Transient),
-        stop=stop_after_attempt(_ATTEMPTS) | (stop_before_delay(within) if within else stop_never),
+        stop=stop_after_attempt(times) | stop_before_delay(within),
         wait=pause,
         before_sleep=announce,
         sleep=sleep,
@@ -121,7 +120,8 @@ def outage(url: str, seconds: float, *, refusals: tuple[int, ...] = ()) -> str:
             pass
 
     try:
-        retried(attempt, within=seconds)
+        # Somebody with no network waits for this, so it allows two time-outs or four resets.
+        retried(attempt, times=4, within=2 * seconds)
     except Refused as refused:
         return refused.cause if refused.response.status_code in refusals else ""
     except Unavailable as failure:

@@ -26,7 +26,8 @@ class Login:
 
 
 def find(registry: str) -> Login | None:
-    for file in filter(Path.is_file, _files()):
+    # Unlike Path.is_file, this passes over a folder that is closed to the user.
+    for file in filter(os.path.isfile, _files()):
         try:
             if login := _stored(json.loads(file.read_bytes()), _host(registry)):
                 return login
@@ -44,7 +45,8 @@ def _files() -> Iterator[Path]:
         yield Path(named)
     if runtime := os.environ.get("XDG_RUNTIME_DIR"):
         yield Path(runtime, "containers/auth.json")
-    yield Path(f"/run/containers/{os.getuid()}/auth.json")
+    else:
+        yield Path(f"/run/containers/{os.getuid()}/auth.json")
     yield Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "containers/auth.json")
     yield Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker", "config.json")
 
