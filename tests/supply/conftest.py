@@ -19,10 +19,14 @@ def packaged():
     """The real programs, from the user's cache or the package mirrors."""
     if not runs_here():
         pytest.skip("--sources packages needs Linux on x86-64")
-    # Otherwise it would ask for sudo. On GitHub nobody answers, and no user should be asked.
+    return Supplier(replace(Settings.load(), sources="packages", pins=None))
+
+
+@pytest.fixture(scope="session")
+def can_assemble():
+    """Otherwise it would ask for sudo. On GitHub nobody answers, and no user should be asked."""
     if not (shutil.which("mmdebstrap") or (machine.is_root() and machine.is_debian_like())):
         pytest.skip("assembling images needs mmdebstrap, or root on Debian to install it")
-    return Supplier(replace(Settings.load(), sources="packages", pins=None))
 
 
 @pytest.fixture

@@ -124,7 +124,7 @@ class Machine:
 
 
 @pytest.fixture(scope="module")
-def machine(packaged, tmp_path_factory):
+def machine(packaged, can_assemble, tmp_path_factory):
     folder, used = tmp_path_factory.mktemp("upstream"), engine.find_or_install(packaged.settings)
     images_before = set(used.images())
     with (

@@ -4,6 +4,7 @@ import io
 import tarfile
 from dataclasses import replace
 
+import pytest
 from support.commands import run
 from support.publishing import read_archive, sha256
 
@@ -15,6 +16,7 @@ def nginx_pin(supplier):
     return next(pin for pin in supplier.pins.images.values() if pin.recipe == "nginx")
 
 
+@pytest.mark.usefixtures("can_assemble")
 def test_assembled_program_runs_on_the_libraries_in_its_image(packaged, tmp_path):
     pin = nginx_pin(packaged)
     package = packaged.pins.packages[pin.package]
@@ -47,6 +49,7 @@ def test_image_changes_its_name_with_its_recipe_or_its_package(packaged):
     assert len(keys) == 3
 
 
+@pytest.mark.usefixtures("can_assemble")
 def test_tag_with_no_package_of_its_version_is_reported_as_an_alias(packaged):
     supplier = Supplier(packaged.settings)
     pin = nginx_pin(supplier)
