@@ -33,3 +33,8 @@ def suggest(typed: str, known: Iterable[str]) -> str:
     if close := get_close_matches(typed, names, n=1):
         return f"Did you mean {close[0]}?"
     return f"Choose from: {', '.join(names)}."
+
+
+def either(choices: Iterable[str]) -> str:
+    """Such as "1.35, 1.36 or 1.37"."""
+    return " or ".join(", ".join(sorted(choices)).rsplit(", ", 1))

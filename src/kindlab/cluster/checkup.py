@@ -9,7 +9,7 @@ from typing import Literal
 
 from kindlab.cluster import advice, compatibility
 from kindlab.cluster.lifecycle import Clusters
-from kindlab.errors import KindlabError
+from kindlab.errors import KindlabError, either
 from kindlab.host import engine, machine
 from kindlab.host.engine import Engine
 from kindlab.settings import Settings
@@ -53,7 +53,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
         yield from _files(Supplier(replace(settings, sources=source, offline=True)))
         yield _kubernetes(supplier, working[0] if working else None)
     if ended := end_of_support.ended(supplier.pins):
-        others = " or ".join(sorted(supplier.pins.nodes.keys() - ended.keys()))
+        others = either(supplier.pins.nodes.keys() - ended.keys())
         fix = (
             f"Where the machine allows, use --kubernetes {others}." if others else "Update kindlab."
         )

@@ -2,7 +2,7 @@
 
 import re
 
-from kindlab.errors import Unavailable
+from kindlab.errors import Unavailable, either
 from kindlab.host import machine
 from kindlab.host.engine import Engine, survey
 from kindlab.supply.supplier import Supplier
@@ -30,8 +30,7 @@ def _check_engine(supplier: Supplier, engine: Engine) -> None:
         raise Unavailable(
             f"Kubernetes {supplier.kubernetes} cannot run here: from 1.35 on the kubelet needs "
             f"cgroup v2, and {engine.product} runs on cgroup v1.",
-            f"Use --kubernetes {' or '.join(sorted(older))}, "
-            "or boot with systemd.unified_cgroup_hierarchy=1.",
+            f"Use --kubernetes {either(older)}, or boot with systemd.unified_cgroup_hierarchy=1.",
         )
     if engine.architecture not in {None, machine.architecture()}:
         raise Unavailable(

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
+from kindlab.errors import either
 from kindlab.host import network
 from kindlab.supply.pins import Pins
 
@@ -28,4 +29,4 @@ def unreachable(needs: Iterable[str], pins: Pins) -> dict[str, str]:
 def missing(needs: Iterable[str]) -> dict[str, str]:
     """For each program among the needs that is not on PATH, its name or names."""
     choices = {n: n.partition(":")[2].split("|") for n in needs if n.startswith("program:")}
-    return {n: " or ".join(each) for n, each in choices.items() if not any(map(shutil.which, each))}
+    return {n: either(each) for n, each in choices.items() if not any(map(shutil.which, each))}

@@ -108,6 +108,6 @@ def inotify_advice() -> str:
     found = " and ".join(f"{name} is {value}" for name, (value, _) in low.items())
     wanted = " ".join(f"{name}={minimum}" for name, (_, minimum) in low.items())
     return (
-        f"{found}, which one busy cluster can use up. That starves the host's own programs, "
-        f"and any second cluster. Run: sudo sysctl {wanted}"
+        f"{found}, which may be too low: even one busy cluster can leave too few for the host's "
+        f"own programs, or for a second cluster. Run: sudo sysctl {wanted}"
     )

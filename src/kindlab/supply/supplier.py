@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from kindlab.errors import EnvironmentFailure, Unavailable, UsageError
+from kindlab.errors import EnvironmentFailure, Unavailable, UsageError, either
 from kindlab.host import process, progress
 from kindlab.settings import Settings
 from kindlab.supply.assembly import debian
@@ -55,11 +55,11 @@ class Supplier:
 
     def check_source_has_line(self) -> None:
         if not self.node_pin.packages and isinstance(self.source, Packages):
-            packaged = sorted(line for line, pin in self.pins.nodes.items() if pin.packages)
+            packaged = [line for line, pin in self.pins.nodes.items() if pin.packages]
             raise Unavailable(
                 f"Kubernetes {self.kubernetes} cannot be had under --sources packages: "
                 "no conda-forge packages are pinned for it.",
-                f"Use --sources upstream, or --kubernetes {' or '.join(packaged)}.",
+                f"Use --sources upstream, or --kubernetes {either(packaged)}.",
             )
 
     @cached_property
@@ -218,5 +218,5 @@ class Supplier:
                 return line
         raise UsageError(
             f"{product} {wanted} is not pinned.",
-            f"Choose {' or '.join(sorted(pinned))}, or add another with --pins.",
+            f"Choose {either(pinned)}, or add another with --pins.",
         )
