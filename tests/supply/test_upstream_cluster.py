@@ -23,7 +23,8 @@ from kindlab.settings import OPTIONS
 from kindlab.supply.cache import fingerprint
 from kindlab.supply.registry import Reference
 
-pytestmark = [pytest.mark.cluster, pytest.mark.full]
+# In one group, or each of xdist's workers would run the course for itself.
+pytestmark = [pytest.mark.cluster, pytest.mark.full, pytest.mark.xdist_group("upstream")]
 
 HEADLINE = [
     "helm-drift/status-after-deleted-service",
