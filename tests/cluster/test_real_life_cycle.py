@@ -2,10 +2,13 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from support.commands import kindlab, run
+
+from kindlab.cluster import inventory
 
 pytestmark = pytest.mark.cluster
 
@@ -119,4 +122,18 @@ def test_a_dead_node_ends_even_a_command_that_would_wait_on(sandbox, harm, jobs)
     ran = running.finish(timeout=110)  # before the experiments' own deadlines
     assert ran.status == 3, ran.stdout
     assert sandbox.course.verdicts() == {"stuck": "error", "waiting": "error"}
+    sandbox.assert_nothing_is_left()
+
+
+def test_marks_that_are_made_and_removed_at_the_same_time_are_neither_lost_nor_revived(sandbox):
+    engine = sandbox.engine
+    image = next(name for name in engine.images() if name.startswith("localhost/kindlab/node:"))
+
+    def mark_and_unmark(number):
+        mark = inventory.mark(sandbox.cache, f"{sandbox.name}-{number}")
+        engine.tag(image, mark)
+        return engine.untag(mark)
+
+    with ThreadPoolExecutor(6) as pool:
+        assert all(list(pool.map(mark_and_unmark, range(30))))
     sandbox.assert_nothing_is_left()

@@ -62,4 +62,4 @@ def _all_clusters(supplier: Supplier) -> list[Clusters]:
 
 def _remove_node_images(found: engine.Engine) -> list[str]:
     ours = [image for image in found.images() if image.startswith(_NODE_IMAGES)]
-    return [f"the image {image}" for image in ours if found("rmi", image, check=False).status == 0]
+    return [f"the image {image}" for image in ours if found.untag(image)]

@@ -171,7 +171,7 @@ class Clusters:
         kind = self._supplier.kind.path
         with progress.step(f"Creating the cluster {cluster.name} (Kubernetes {node.version})"):
             # The mark comes first and goes last, so that `clean` finds whatever lies between.
-            self.engine("tag", image, mark)
+            self.engine.tag(image, mark)
             with self._cache.writing():
                 shutil.rmtree(cluster.folder, ignore_errors=True)
                 cluster.folder.mkdir(mode=0o700, parents=True)
@@ -192,7 +192,7 @@ class Clusters:
                 self._remove_volumes(cluster)
             if cluster.kept_in in {None, self.engine.name}:
                 shutil.rmtree(cluster.folder, ignore_errors=True)
-            self.engine("rmi", inventory.mark(self._cache.root, cluster.name), check=False)
+            self.engine.untag(inventory.mark(self._cache.root, cluster.name))
 
     def _remove_nodes(self, cluster: Cluster, ids: list[str]) -> None:
         self.engine("kill", *ids, check=False)  # else Podman waits 10 s for each

@@ -1,10 +1,12 @@
 """Finds a container engine that works. kind would pick Docker whenever its client is on PATH."""
 
+import fcntl
 import json
 import os
 import resource
 import shutil
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,14 +48,31 @@ class Engine:
 
     def load(self, archive: Path) -> None:
         """On standard input, since Docker from snap may not open a hidden folder such as .cache."""
-        with archive.open("rb") as file:
+        with archive.open("rb") as file, self._naming():
             process.run([self.name, "load"], env=self.env, stdin=file, timeout=900)
+
+    def tag(self, image: str, name: str) -> None:
+        with self._naming():
+            self("tag", image, name)
+
+    def untag(self, name: str) -> bool:
+        """An image goes with its last name, unless a container uses it."""
+        with self._naming():
+            return self("rmi", name, check=False).status == 0
 
     def images(self) -> list[str]:
         return self("images", "--format", "{{.Repository}}:{{.Tag}}").stdout.split()
 
     def has_image(self, name: str) -> bool:
         return self("image", "inspect", name, check=False).status == 0
+
+    def _naming(self) -> AbstractContextManager[None]:
+        """Podman rewrites an image's whole list of names, so of two changes at once one is lost.
+
+        The lock is on the client's program, which is all that runs with different caches share.
+        """
+        client = Path(shutil.which(self.name) or os.devnull)
+        return locks.flocked(client, fcntl.LOCK_EX, f"the images of {self.product}")
 
 
 def probe(name: str, cache: Path) -> Engine:

@@ -1,10 +1,13 @@
 """Locks between processes. The system releases them when their holder dies, however it dies."""
 
+import fcntl
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from kindlab.errors import EnvironmentFailure
 from kindlab.host import progress
@@ -19,9 +22,7 @@ def held(path: Path, what: str) -> Iterator[None]:
     if not _taken(lock, 0):
         with progress.step(f"Waiting for another kindlab, which is busy with {what}"):
             if not _taken(lock, PATIENCE_SECONDS):
-                raise EnvironmentFailure(
-                    f"Another kindlab has been busy with {what} for an hour.", "Stop it and retry."
-                )
+                raise _held_too_long(what)
     try:
         yield
     finally:
@@ -35,6 +36,43 @@ def held_if_free(path: Path) -> Iterator[bool]:
         yield _taken(lock, 0)
     finally:
         lock.release()
+
+
+@contextmanager
+def flocked(path: Path, mode: int, what: str) -> Iterator[None]:
+    """A lock that can be shared, on a file that it leaves as it is, or else makes."""
+    retrying = Retrying(
+        retry=retry_if_exception_type(BlockingIOError),
+        stop=stop_after_delay(PATIENCE_SECONDS),
+        wait=wait_fixed(0.05),
+        reraise=True,
+    )
+    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o666)
+    try:
+        try:
+            retrying(fcntl.flock, descriptor, mode | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise _held_too_long(what) from None
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def is_flocked(path: Path) -> bool:
+    try:
+        with path.open() as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
+    return False
+
+
+def _held_too_long(what: str) -> EnvironmentFailure:
+    return EnvironmentFailure(
+        f"Another kindlab has been busy with {what} for an hour.", "Stop it and retry."
+    )
 
 
 def _lock(path: Path) -> FileLock:
