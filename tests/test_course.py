@@ -2,13 +2,22 @@
 
 from pathlib import Path
 
-import pytest
 from support.commands import kindlab
+from support.labs import built_in_claims
 
-from kindlab.claims import catalogue
-from kindlab.resources import LABS
-
-ENTRIES = catalogue.read(LABS)
+WITHOUT_A_CONTROL = {
+    "argocd-tenancy/other-generators",
+    "helm-drift/history-max",
+    "helm-install/atomic-renamed",
+    "rollouts/deployment-defaults",
+    "rollouts/first-rollout",
+    "rollouts/fix-forward",
+    "rollouts/pod-template-hash",
+    "rollouts/rolling-default-sequence",
+    "rollouts/simulator-matches-controller",
+    "rollouts/stuck-rollout-symptoms",
+    "rollouts/ten-replica-sequence",
+}
 
 
 def test_claims_page_is_current():
@@ -17,11 +26,12 @@ def test_claims_page_is_current():
     assert page.read_text() == generated, "Run: kindlab list --markdown > docs/claims.md"
 
 
-@pytest.mark.parametrize("lab", sorted({entry.claim.lab for entry in ENTRIES}))
-def test_half_of_the_claims_that_use_a_cluster_have_a_control(lab):
-    claims = [e.claim for e in ENTRIES if e.claim.lab == lab and "api" in e.claim.all_needs]
-    assert 2 * sum(bool(claim.control) for claim in claims) >= len(claims)
+def test_no_further_claim_uses_a_cluster_without_a_control():
+    lacking = {c.id for c in built_in_claims() if "api" in c.all_needs and not c.control}
+    assert lacking == WITHOUT_A_CONTROL
 
 
-def test_every_claim_names_its_section():
-    assert [entry.claim.id for entry in ENTRIES if not entry.claim.section] == []
+def test_every_claim_names_its_section_in_full():
+    sections = {f"{claim.lab}: {claim.section}" for claim in built_in_claims()}
+    cut_short = [one for one in sections for other in sections - {one} if other.startswith(one)]
+    assert cut_short == []

@@ -10,6 +10,10 @@ SOURCE = Path(kindlab.__file__).parent
 MAY_START_PROGRAMS = {"host/process.py", "host/orphans.py"}
 BLOCKING = {"subprocess", "requests", "urllib", "socket"}
 HARMLESS = {"socket.socket", "socket.create_server", "requests.Session"}
+ENDED_FROM_OUTSIDE = {
+    "plugin/watchdog.py",  # by the monitor
+    "plugin/worker_channel.py",  # by the controller's own time limits
+}
 
 
 def calls():
@@ -30,6 +34,26 @@ def test_every_direct_call_to_a_program_or_server_has_a_timeout():
 
     assert direct
     assert [place for place, has_limit in direct if not has_limit] == []
+
+
+def test_nothing_that_blocks_is_imported_under_a_name_that_would_hide_it():
+    hidden = [
+        f"{file.name}:{node.lineno}"
+        for file in SOURCE.rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_text()))
+        if (isinstance(node, ast.ImportFrom) and node.module in BLOCKING | {"urllib.request"})
+        or (isinstance(node, ast.alias) and node.name in BLOCKING and node.asname)
+    ]
+    assert hidden == []
+
+
+def test_every_repeated_attempt_has_an_end():
+    endless = {
+        file
+        for file, name, node in calls()
+        if name == "Retrying" and "stop" not in {keyword.arg for keyword in node.keywords}
+    }
+    assert endless == ENDED_FROM_OUTSIDE
 
 
 def test_only_api_stream_calls_the_kubernetes_client():

@@ -5,7 +5,8 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+import shlex
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,7 @@ class Settings:
     cluster_name: str | None = None
     keep_cluster: bool = False
     registry_login: bool = False
+    time_limit: int | None = None
 
     @classmethod
     def load(cls, flags: Mapping[str, object] | None = None) -> "Settings":
@@ -45,7 +47,7 @@ class Settings:
         for name, option in OPTIONS.items():
             given, origin = (flags or {}).get(name), option_flag(name)
             if given is None or given is False:
-                origin = f"KINDLAB_{name.upper()}"
+                origin = _variable(name)
                 given = os.environ.get(origin) or None
             if given is not None:
                 try:
@@ -53,6 +55,24 @@ class Settings:
                 except (ValueError, OSError) as problem:
                     raise UsageError(f"{origin} is {str(given)!r}, but {problem}.") from None
         return cls(**chosen)
+
+    def flags(self, names: Iterable[str]) -> list[str]:
+        """What gives these settings again, in any folder and with or without the variables."""
+        default = Settings()
+        chosen = {
+            name: value
+            for name in names
+            if (value := getattr(self, name)) != getattr(default, name)
+            or os.environ.get(_variable(name))
+            # A mirror's address may hold a password, and the flags go into reports.
+            if not (OPTIONS[name].metavar == "URL" and "@" in str(value))
+        }
+        return as_flags(chosen)
+
+    def command(self, verb: str, cluster_name: str) -> str:
+        """`kindlab up` or `kindlab down` for that cluster, ready to paste."""
+        flags = self.flags(SUPPLY if verb == "up" else ["cache", "engine"])
+        return shlex.join(["kindlab", verb, "--cluster-name", cluster_name, *flags])
 
 
 @dataclass(frozen=True)
@@ -64,6 +84,16 @@ class Option:
 
 def option_flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def as_flags(values: Mapping[str, object]) -> list[str]:
+    return [
+        option_flag(n) if v is True else f"{option_flag(n)}={v}" for n, v in values.items() if v
+    ]
+
+
+def _variable(name: str) -> str:
+    return f"KINDLAB_{name.upper()}"
 
 
 def _path(text: str) -> Path:
@@ -92,6 +122,12 @@ def _switch(text: str) -> bool:
     if text.lower() not in {"1", "true", "yes", "0", "false", "no"}:
         raise ValueError("it must be true or false")
     return text.lower() in {"1", "true", "yes"}
+
+
+def _seconds(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
+        raise ValueError("it must be a whole number of seconds, from 1 to 999999")
+    return int(text)
 
 
 def _url(text: str) -> str:
@@ -146,4 +182,11 @@ OPTIONS = {
     "pace": _choice("Shorten the lessons' waits, or use their figures.", "fast", "lesson"),
     "cluster_name": Option("NAME", _cluster_name, "The cluster to create, or to reuse if kept."),
     "keep_cluster": Option(None, _switch, "Leave the cluster, and what failed in it, running."),
+    "time_limit": Option(
+        "SECONDS", _seconds, "For each experiment. Default: 600, or 1800 under --pace lesson."
+    ),
 }
+# The settings that bear on tools, images and the engine, as opposed to a run.
+SUPPLY = tuple(
+    n for n in OPTIONS if n not in {"pace", "cluster_name", "keep_cluster", "time_limit"}
+)

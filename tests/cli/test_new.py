@@ -75,6 +75,12 @@ def test_plain_pytest_runs_two_labs_with_equal_file_names_and_relative_imports(
     assert "4 passed" in ran.text
 
 
+def test_lab_with_the_name_of_a_module_that_kindlab_has_can_be_loaded(tmp_path):
+    assert kindlab("new", "probe", cwd=tmp_path).status == 0
+    listed = kindlab("list", "--labs=labs", "--json", cwd=tmp_path).json()
+    assert [claim["id"] for claim in listed["claims"]] == ["probe/immutable-configmap"]
+
+
 def test_repository_s_own_tests_run_as_before(tmp_path):
     (tmp_path / "tests").mkdir()
     (tmp_path / "tests" / "helper.py").touch()  # importable only in pytest's default import mode

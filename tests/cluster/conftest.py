@@ -133,9 +133,11 @@ class FakeEngine:
             (self.cache / "clusters" / name).mkdir(parents=True)
         if kept:
             self.record(name, "docker")
+        elif not image:
+            (self.cache / "clusters" / name / "temporary").touch()
 
-    def record(self, name, engine_name):
-        record = {"kubernetes": "1.34", "sources": "packages", "engine": engine_name}
+    def record(self, name, engine_name, **more):
+        record = {"kubernetes": "1.34", "sources": "packages", "engine": engine_name, **more}
         Cache(self.cache).write(f"clusters/{name}/kept.json", json.dumps(record))
 
     def clusters(self, on_create="exit 1", kubernetes="1.34"):
@@ -150,6 +152,7 @@ class FakeEngine:
         node.version = kubernetes
         supplier = SimpleNamespace(
             cache=Cache(self.cache),
+            settings=Settings.load(),
             kind=SimpleNamespace(path=stand_in(self.bin, "kind", script)),
             node=node,
             kubernetes=kubernetes,

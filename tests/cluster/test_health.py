@@ -1,46 +1,114 @@
+"""The probes against a scripted cluster, and the faults that their rounds add up to."""
+
 import json
-import threading
 from types import SimpleNamespace
 
 import pytest
 
-from kindlab.cluster import health
+from kindlab.cluster.fault_log import History
+from kindlab.cluster.health import ApiProbe, inside_node
+from kindlab.cluster.monitor import Series
+from kindlab.drive.api import ApiRefusal
 from kindlab.errors import EnvironmentFailure
 
+WELL, DOWN = {}, {"api": "Its etcd is down."}
+NOT_FOUND = ApiRefusal("GET", 404, "none")
 
-def test_a_node_is_declared_dead_only_after_an_unbroken_silence(monkeypatch):
-    answers = [False, False, True, False, False, True, False, False, False, True]
-    asked, died = [], threading.Event()
 
-    def request(*args, **options):
-        asked.append(answers[len(asked)])
-        if not asked[-1]:
-            raise EnvironmentFailure("silence")
+def pod(name, **metadata):
+    spec = {"containers": [{"name": name.partition("-")[0]}], "restartPolicy": "Always"}
+    return {"metadata": {"name": name, "namespace": "kube-system", **metadata}, "spec": spec}
 
-    monkeypatch.setattr(health, "_PULSE_SECONDS", 0)
-    monkeypatch.setattr(health, "time", SimpleNamespace(monotonic=lambda: 10 * len(asked)))
-    with health.watched(SimpleNamespace(request=request), "node", died.set):
-        assert died.wait(30)
 
-    assert asked == answers[:-1]
+class ScriptedApi(dict):
+    """Answers by the end of the path."""
+
+    def __init__(self, ready="True"):
+        node = {"metadata": {}, "status": {"conditions": [{"type": "Ready", "status": ready}]}}
+        self.update({"/nodes": {"items": [node]}, "/runningpods/": {"items": []}})
+
+    def request(self, method, path, **options):
+        answer = next((self[end] for end in self if path.endswith(end)), NOT_FOUND)
+        if isinstance(answer, Exception):
+            raise answer
+        return json.dumps(answer)
+
+
+def history_of(*rounds):
+    """Each round is when it began, how long it took, and what it found."""
+    series = Series("api", history := History(), 0)
+    for began, took, findings in rounds:
+        series.add(findings, began, began + took)
+    return history
 
 
 @pytest.mark.parametrize(
-    ("ready", "runs_pods", "is_sick"),
+    ("ready", "spoilt"), [("True", []), ("False", ["pods"]), ("Unknown", ["api"])]
+)
+def test_a_node_that_is_still_starting_matters_only_to_pods(ready, spoilt):
+    """The script serves no componentstatuses either, as a later Kubernetes may not."""
+    assert list(ApiProbe(ScriptedApi(ready), "node", {})()) == spoilt
+
+
+def test_a_silent_kubelet_and_a_dead_controller_are_named():
+    api = ScriptedApi()
+    down = {"metadata": {"name": "scheduler"}, "conditions": [{"status": "False"}]}
+    api["/componentstatuses"] = {"items": [down]}
+    assert ApiProbe(api, "node", {})() == {"api": "Its scheduler is down."}
+
+    api["/runningpods/"] = EnvironmentFailure("timed out")
+    assert ApiProbe(api, "node", {})() == {"api": "Its kubelet stopped answering."}
+
+
+@pytest.mark.parametrize(
+    ("afterwards", "findings"),
     [
-        ("True", True, False),
-        ("False", True, True),
-        ("False", False, False),
-        ("Unknown", False, True),
+        (pod("coredns-1"), {"pods": "Its coredns has died."}),
+        (pod("coredns-1", deletionTimestamp="now"), {}),
+        (NOT_FOUND, {}),
     ],
 )
-def test_a_node_that_is_still_starting_matters_only_to_pods(ready, runs_pods, is_sick):
-    node = {
-        "metadata": {"name": "n"},
-        "status": {"conditions": [{"type": "Ready", "status": ready}]},
-    }
+def test_a_system_pod_that_stops_is_a_fault_unless_it_was_deleted(afterwards, findings):
+    api = ScriptedApi()
+    probe = ApiProbe(api, "node", {})
+    api["/runningpods/"] = {"items": [pod("coredns-1")]}
+    assert probe() == {}
 
-    def request(method, path, **options):
-        return json.dumps({"items": [node] if path.endswith("/nodes") else []})
+    api.update({"/runningpods/": {"items": None}, "/pods/coredns-1": afterwards})
 
-    assert bool(health.sickness(SimpleNamespace(request=request), runs_pods=runs_pods)) == is_sick
+    assert probe() == findings
+
+
+@pytest.mark.parametrize(
+    ("frozen", "free", "findings"),
+    [
+        ("7 (kube-controller) T 1\n", 9000, {"api": "Its kube-controller is frozen."}),
+        ("7 (nginx) T 1\n", 9000, {}),
+        ("", 0, {"api": "Its node's disk is full."}),
+    ],
+)
+def test_what_only_the_node_can_tell(frozen, free, findings):
+    said = SimpleNamespace(stdout=f"{frozen}Filesystem ...\n/dev/vda 9999 999 {free} 10% /var\n")
+    assert inside_node(lambda *words, **options: said, "node", {}) == findings
+
+
+def test_a_fault_bears_on_all_since_the_last_sign_of_health_until_the_cluster_has_caught_up():
+    history = history_of((1, 0, WELL), (2, 0, DOWN), (3, 0, DOWN), (4, 0, WELL))
+
+    (fault,) = history.faults
+    assert (fault.began, fault.ended) == (1, 12)
+    assert history.fault_since(11, ["api"]) is fault
+    assert history.fault_since(12, ["api"]) is None
+    assert history.fault_since(0, ["helm"]) is None
+
+
+def test_a_stall_is_a_fault_though_its_round_ends_well():
+    history = history_of((1, 0, WELL), (2, 12, WELL), (15, 0, WELL))
+    assert "stalled for 12 s" in history.fault_since(0, ["api"]).reason
+
+
+def test_slowness_is_no_fault_and_counts_as_lost_time():
+    history = history_of((1, 0, WELL), (2, 3, WELL), (6, 0.5, WELL))
+
+    assert history.fault_since(0, ["api"]) is None
+    assert (history.slow_seconds_since(0), history.slow_seconds_since(4)) == (4, 1)

@@ -1,9 +1,11 @@
 """Creation that goes wrong, through the real pytest-kind and a stand-in kind."""
 
+import shutil
 import subprocess
 import sys
 
 import pytest
+from support.commands import kindlab
 
 from kindlab.cluster import lifecycle
 from kindlab.errors import EnvironmentFailure, UsageError
@@ -63,6 +65,26 @@ def test_a_kept_cluster_of_another_version_is_not_reused(fake):
 
     assert "was made with --kubernetes 1.34 --sources packages." in message
     assert list(fake.state["containers"]) == ["demo"]
+
+
+def test_a_kept_cluster_of_another_patch_is_not_reused(fake):
+    fake.add_cluster("demo", kept=True)
+    fake.record("demo", "docker", version="1.34.0")
+
+    assert "has the version 1.34.0, not 1.34." in failure_of(fake.clusters(), UsageError)
+
+
+@pytest.mark.parametrize("record", [None, "", "[]", '{"engine": 3}', "\0"])
+def test_a_cluster_whose_record_is_lost_or_damaged_still_counts_as_kept(fake, record):
+    fake.add_cluster("demo", kept=True)
+    if record is None:
+        shutil.rmtree(fake.cache / "clusters")
+    else:
+        (fake.cache / "clusters/demo/kept.json").write_text(record)
+
+    assert "Left the cluster demo, which is kept." in kindlab("clean").text
+    assert "Deleted the cluster demo." in kindlab("down", "--cluster-name", "demo").text
+    assert_nothing_is_left(fake)
 
 
 def test_a_cluster_kept_in_another_engine_does_not_lose_its_records(fake):

@@ -80,7 +80,7 @@ def test_a_run_neither_heeds_nor_touches_the_users_settings(sandbox):
     sandbox.assert_nothing_is_left()
 
 
-def test_a_kept_cluster_serves_runs_and_people_until_it_dies_and_is_taken_down(sandbox):
+def test_a_kept_cluster_serves_runs_and_people_and_outlives_its_node_and_is_taken_down(sandbox):
     kept = sandbox.run("demo/quick", "--keep-cluster")
     assert kept.status == 0, kept.stdout
     assert f"kindlab down --cluster-name {sandbox.name}" in kept.text
@@ -91,6 +91,7 @@ def test_a_kept_cluster_serves_runs_and_people_until_it_dies_and_is_taken_down(s
     access = sandbox.kindlab("up", "--kubeconfig", config, "--json").json()
     kubectl = [Path(access["tools"], "kubectl"), f"--cache-dir={sandbox.root / 'discovery'}"]
     assert sandbox.node in run([*kubectl, "get", "nodes", f"--kubeconfig={config}"]).stdout
+    run([*kubectl, "create", "configmap", "work", f"--kubeconfig={config}"])
     assert config.stat().st_mode & 0o777 == 0o600
 
     reusing = sandbox.start("-j", 1, "demo/quick", "demo/waiting", "demo/last")
@@ -102,7 +103,9 @@ def test_a_kept_cluster_serves_runs_and_people_until_it_dies_and_is_taken_down(s
     assert reusing.finish().status == 3
     assert sandbox.course.verdicts() == {"quick": "confirmed", "waiting": "error", "last": "error"}
 
-    assert "is stopped" in sandbox.kindlab("up").text
+    assert sandbox.kindlab("up").status == 0
+    found = run([*kubectl, "get", "configmaps", f"--kubeconfig={config}"])
+    assert ("work" in found.stdout, sandbox.nodes()) == (True, nodes)
     assert f"Deleted the cluster {sandbox.name}." in sandbox.kindlab("down").text
     sandbox.assert_nothing_is_left()
 

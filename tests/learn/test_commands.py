@@ -188,3 +188,27 @@ def test_wrong_usage_exits_2_with_the_fix(learn, arguments, message):
 def test_no_kubeconfig_points_to_up(learn):
     ran = learn("check", "demo/mend")
     assert (ran.status, "get a cluster with `kindlab up`" in ran.text) == (3, True)
+
+
+def test_a_slip_in_a_check_is_not_held_against_the_learner(learn, course):
+    course.write(TASKS.replace("work.answers.last == 3", "{}['slip']"), "demo/tasks.py")
+    ran = learn("check", "demo/count")
+    assert (ran.status, "demo/tasks.py:7: KeyError" in ran.text) == (3, True), ran.text
+
+
+def test_two_tasks_of_one_name_are_refused(learn, course):
+    twice = TASKS.replace("def write(", "def count(").replace("@write", "@count")
+    course.write(twice, "demo/tasks.py")
+    ran = learn("tasks")
+    assert (ran.status, "demo/count" in ran.text) == (2, True), ran.text
+
+
+def test_a_server_that_is_too_old_is_named(learn, server):
+    server.serve("/api", b'{"versions": ["v1"]}')
+    ran = learn("check", "demo/mend")
+    assert (ran.status, "lacks aggregated discovery" in ran.text) == (3, True), ran.text
+
+
+def test_a_printed_command_finds_the_same_work(learn, course):
+    ran = learn("hint", "demo/count", "--labs", course.labs, KINDLAB_LABS=None)
+    assert f"--labs={course.labs}" in ran.stdout

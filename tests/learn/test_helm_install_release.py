@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from kindlab.cluster import namespaces, turns
+from kindlab.cluster import namespaces, sharing
 from kindlab.drive.api import Api
 from kindlab.drive.waits import Wait
 from kindlab.errors import Unavailable
@@ -40,7 +40,7 @@ def installer(supplier, learner, kept_cluster):
     tag = supplier.traefik_image_tag
     installer.write("image.yaml", f"image: {{tag: {tag}}}" if tag else "")
     api = installer.coach.connection.api
-    with turns.turn(Path(kept_cluster["tools"]).parent, alone=False, exclusive="traefik"):
+    with sharing.turn(Path(kept_cluster["tools"]).parent, alone=False, exclusive="traefik"):
         try:
             yield installer
         finally:

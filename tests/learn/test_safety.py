@@ -27,6 +27,13 @@ def _(shop):
     shop.kubectl("create configmap loose")
     return {"noted": "this"}
 """
+MEDDLES = """
+from kindlab.learn import task
+
+@task("Meddle", brief="Wait.", hints=["None."], namespace="default")
+def meddle(work):
+    work.api.create("configmaps", {"metadata": {"name": "never"}})
+"""
 
 
 class Forwarded(dict):
@@ -46,6 +53,22 @@ class Forwarded(dict):
         return forward
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("task_id", ["helm-drift/adopt", "helm-drift/repair", "rollouts/rescue"])
+def test_checking_solved_work_sends_nothing_but_reads(learner, kept_cluster, tmp_path, task_id):
+    at_work = learner(task_id)
+    at_work.start()
+    at_work.solve()
+    with Server() as recorder:
+        recorder.routes = Forwarded(Api(Path(kept_cluster["kubeconfig"]), tmp_path))
+        config = write_kubeconfig(tmp_path / "config", recorder.url)
+        options = ("--kubeconfig", config, "--dir", at_work.folder, "-n", at_work.coach.namespace)
+        ran = kindlab("check", task_id, *options)
+
+    assert ran.status == 0, ran.text
+    assert {request.method for request in recorder.requests} == {"GET"}
+
+
 def test_checking_every_lab_sends_nothing_but_reads(kept_cluster, tmp_path):
     with Server() as recorder:
         recorder.routes = Forwarded(Api(Path(kept_cluster["kubeconfig"]), tmp_path))
@@ -59,10 +82,25 @@ def test_checking_every_lab_sends_nothing_but_reads(kept_cluster, tmp_path):
     assert (config.read_bytes(), list(folder.iterdir())) == (before, [])
 
 
-def test_a_check_cannot_write_even_if_it_tries(learner):
-    reader = learner("argocd-tenancy/apply-project").coach.connection.reader
-    with pytest.raises(PermissionError, match="read-only"):
-        reader.create("configmaps", {"metadata": {"name": "never"}})
+def test_a_check_cannot_write_even_if_it_tries(course, kept_cluster):
+    course.write(MEDDLES, "demo/tasks.py")
+    env = {"KUBECONFIG": kept_cluster["kubeconfig"], "KINDLAB_LABS": course.labs}
+
+    ran = kindlab("check", "demo", env=env)
+
+    assert (ran.status, "read-only" in ran.text) == (3, True)
+    assert "never" not in run([f"{kept_cluster['tools']}/kubectl", "get", "cm"], env=env).stdout
+
+
+def test_showing_a_solution_writes_nothing(learner, kept_cluster, tmp_path):
+    at_work = learner("helm-drift/adopt")
+    at_work.start()
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    options = ("--kubeconfig", kept_cluster["kubeconfig"], "-n", at_work.coach.namespace)
+
+    ran = kindlab("solve", "helm-drift/adopt", "--show", *options, cwd=elsewhere)
+
+    assert (ran.status, "./menu" in ran.text, list(elsewhere.iterdir())) == (0, True, [])
 
 
 def test_finish_removes_the_scene_and_leaves_what_the_learner_made(course, kept_cluster, learner):

@@ -96,7 +96,7 @@ def test_night_with_one_cell_of_four_reaches_the_summary_and_the_issue(course, o
 def test_broken_canary_warns_and_passes(course, offline, server):
     course.write(CLAIMS)
     helm, pin = Supplier(Settings.load()).helm.path, Pins().tools["helm-4"]
-    wrapper = f'#!/bin/sh\nexec "{helm}" "$@"\n'.encode()
+    wrapper = f'#!/bin/sh\n[ "$*" = "version --short" ] && echo v4.99.0 || "{helm}" "$@"'.encode()
     urls = publishing.publish_tool(server, replace(pin, version="4.99.0"), wrapper)
     server.serve("/helm4-latest-version", b"v4.99.0\n")
     pins = publishing.write_pins(course.root / "pins.toml", {"tools": {"helm-4": urls}})

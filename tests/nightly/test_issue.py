@@ -78,4 +78,4 @@ def test_outside_a_workflow_nothing_is_sent():
 
 def test_annotation_stays_one_command(monkeypatch):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
-    assert annotation("warning", "25%0A\n::error::x") == "::warning::25%250A ::error::x"
+    assert annotation("warning", "25%0A\n::error::x") == r"::warning::25%250A \x3a:error::x"

@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import pytest
 from support import publishing
+from support.labs import built_in_claims
 
-from kindlab.claims import catalogue
 from kindlab.errors import Unavailable
 from kindlab.nightly import cells, newest
-from kindlab.resources import LABS
 from kindlab.settings import Settings
 from kindlab.supply.pins import Pins
 from kindlab.supply.supplier import Supplier
@@ -60,7 +59,7 @@ def publish_kind(server, source):
 def test_newest_chart_is_the_highest_release_and_excuses_claims_about_the_pin(server, settings):
     publishing.publish_charts(server, dict.fromkeys(["99.9.0", "99.10.0", "100.0.0-rc.1"], b""))
 
-    found = newest.find(CHART, settings, [entry.claim for entry in catalogue.read(LABS)])
+    found = newest.find(CHART, settings, built_in_claims())
 
     assert found.arguments == [
         "--traefik-chart=99.10.0",
@@ -71,7 +70,7 @@ def test_newest_chart_is_the_highest_release_and_excuses_claims_about_the_pin(se
 def test_pinned_chart_that_is_still_the_newest_excuses_nothing(server, settings):
     pinned = SHIPPED.charts["traefik"].version
     publishing.publish_charts(server, {pinned: b""})
-    found = newest.find(CHART, settings, [entry.claim for entry in catalogue.read(LABS)])
+    found = newest.find(CHART, settings, built_in_claims())
     assert found.arguments == [f"--traefik-chart={pinned}"]
 
 

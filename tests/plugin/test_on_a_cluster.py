@@ -8,7 +8,7 @@ pytestmark = pytest.mark.cluster
 LAB = """
 import pytest
 
-@claim("A pod starts", needs=["pods"])
+@claim("A pod gets over ErrImageNeverPull", needs=["pods"])
 def test_hopeless(kubectl, wait):
     kubectl("run stuck --image=nginx:1.30-alpine --image-pull-policy=Never --overrides",
             '{"spec":{"containers":[{"name":"stuck","image":"absent:1","imagePullPolicy":"Never"}]}}')

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.usefixtures("offline")
 LOGS = """
 @claim("It takes its turn")
 def test_{name}(shell):
-    shell('echo {name} >> "$LOG"; sleep {seconds}')
+    shell('echo "worker-$PYTEST_XDIST_WORKER" {name} >> "$LOG"; sleep {seconds}')
 """
 NAMES = list("abcdefgh")
 
@@ -19,7 +19,7 @@ def order_of(course, *arguments):
     log = course.root / "log"
     log.unlink(missing_ok=True)
     assert course.run(*arguments, env={"LOG": log}).status == 0
-    return log.read_text().split()
+    return log.read_text().split()[1::2]
 
 
 def test_shuffle_repeats_an_order_by_its_seed_and_the_report_keeps_the_labs_own(course):
@@ -32,11 +32,15 @@ def test_shuffle_repeats_an_order_by_its_seed_and_the_report_keeps_the_labs_own(
     assert sorted(first) == list(course.verdicts()) == NAMES
 
 
-def test_what_took_longest_last_time_is_not_left_for_last(course):
+def test_what_took_longest_last_time_starts_first(course):
     course.write("".join(LOGS.format(name=name, seconds=2 * (name == "h")) for name in NAMES))
     assert order_of(course, "-j", 1) == NAMES
 
-    assert order_of(course, "-j", 2)[-1] != "h"
+    order_of(course, "-j", 2)
+
+    lines = (course.root / "log").read_text().splitlines()
+    first_of_each_worker = dict(line.split() for line in reversed(lines))
+    assert "h" in first_of_each_worker.values()
 
 
 def test_claims_line_up_as_their_needs_come_to_be_met_and_then_by_length():

@@ -86,7 +86,10 @@ def test_failure_shows_claim_expected_seen_commands_and_rerun(course):
     assert "Claim A new chart is called [bold]other[/bold]" in ran.text
     assert "Expected 'other' Seen 'mine-0.1.0'" in ran.text
     assert "\nhelm template mine --set 'a=b c'\n" in ran.stdout
-    assert "Rerun kindlab run demo/stale --pace=lesson --labs=" in ran.text
+    rerun = course.results()["stale"]["rerun"]
+    assert f"\n{rerun}\n" in ran.stdout
+    assert rerun.startswith("kindlab run demo/stale ")
+    assert {"--pace=lesson", "--offline", f"--labs={course.labs}"} < set(rerun.split())
 
 
 @pytest.mark.parametrize(

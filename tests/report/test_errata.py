@@ -3,7 +3,7 @@ from support.reports import cell, result, step
 
 from kindlab.errors import UsageError
 from kindlab.report.errata import sheets
-from kindlab.report.retelling import retold
+from kindlab.report.reproduction import as_typed
 
 
 def test_a_sheet_says_where_what_and_on_which_versions():
@@ -42,7 +42,7 @@ def test_the_harness_is_left_out_of_the_commands():
         {"note": "It is in another namespace."},
     ]
 
-    told = retold(result("a", "erratum", namespace="a-1f2e3d", transcript=transcript))
+    told = as_typed(result("a", "erratum", namespace="a-1f2e3d", transcript=transcript))
 
     assert told.splitlines() == [
         "cat > values.yaml <<'EOF'",

@@ -4,8 +4,9 @@ from support.commands import run
 
 from kindlab.drive.evidence import Evidence
 from kindlab.drive.shell import Shell
-from kindlab.report.failure import printable, sections
+from kindlab.report.failure import sections
 from kindlab.report.model import Result
+from kindlab.text.plain import printable
 
 
 def test_transcript_can_be_pasted_into_a_shell(tmp_path):

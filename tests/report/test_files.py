@@ -66,6 +66,7 @@ def test_unknown_keys_and_a_byte_order_mark_are_ignored(tmp_path, encoding):
         (json.dumps(SOUND | {"cells": []}), "cells is empty"),
         (with_claim(verdict="fine"), "claims[0].verdict must be one of"),
         (with_claim(seconds="1"), "claims[0].seconds must be a number"),
+        (with_claim(seconds=10**400), "claims[0].seconds must be a number"),
         (with_claim(transcript=[{}]), "transcript[].command must be text"),
         (with_claim(timelines=[{"title": "t"}]), "timelines[].bounds must be an object"),
     ],

@@ -9,6 +9,7 @@ import yaml
 from support.reports import cell, result, saved, step
 
 from kindlab.report.redaction import redacted
+from kindlab.text import redaction
 
 SECRET = "s3cr3tValue9"
 KEY = base64.b64encode(random.Random(1).randbytes(1200)).decode()
@@ -22,6 +23,7 @@ KUBECONFIG = {
     "users": [{"user": {"client-key-data": KEY_DATA}}],
 }
 A_SECRET = {"data": {"anything": SECRET}, "kind": "Secret"}
+A_VARIABLE = {"env": [{"name": "DB_PASSWORD", "value": SECRET}]}
 
 
 def pieces(key):
@@ -50,6 +52,18 @@ def pieces(key):
         yaml.safe_dump(A_SECRET),
         json.dumps(A_SECRET, indent=4),
         repr(A_SECRET),
+        yaml.safe_dump(A_VARIABLE),
+        json.dumps(A_VARIABLE),
+        repr(A_VARIABLE),
+        json.dumps({"last-applied": json.dumps(A_VARIABLE)}),
+        f"Error: cannot patch {json.dumps(A_VARIABLE)}: refused",
+        f"@@ -1 +1 @@\n - name: DB_PASSWORD\n+  value: {SECRET}\n",
+        f"env:\n- value: {SECRET}\n  name: API_TOKEN\n",
+        f"password: |\n  first\n  {SECRET}\nuser: me\n",
+        f"password: two words {SECRET}\n",
+        f"stringData: {{pw: {SECRET}}}",
+        f"https://u:pa/{SECRET}@host",
+        f"kubectl create secret generic s --from-literal=pw={SECRET}",
     ],
 )
 def test_a_credential_is_taken_out(text):
@@ -114,6 +128,36 @@ def test_no_file_of_a_report_gets_a_credential(tmp_path):
     for file in written:
         assert SECRET not in file.read_text(), file.name
         assert "mirror.example" in file.read_text(), file.name
+
+
+def test_a_secret_is_found_before_the_cut_parts_it_from_its_name():
+    text = f"- name: DB_PASSWORD\n  note: {'x ' * 9000}\n  value: {SECRET}\n"
+    assert SECRET not in redaction.redacted(text, 1000)
+
+
+def test_an_authors_own_words_are_never_rewritten():
+    words = "A Secret's token: the kubelet mounts it."
+    told = result("a", "erratum", statement=words, corrections=[words], section=words)
+    assert redacted(told) == told
+
+
+@pytest.mark.usefixtures("offline")
+def test_no_file_of_a_run_gets_a_credential_not_even_pytests_own(course):
+    course.write(r"""
+        @claim("The values are empty")
+        def test_leak(shell):
+            printed = shell('printf "env:\n- name: DB_PASSWORD\n  value: $VALUE\n"').stdout
+            print(printed)
+            assert printed == ""
+    """)
+    junit = course.root / "report" / "pytest.xml"
+
+    for start in (course.run, course.pytest):
+        ran = start(f"--junitxml={junit}", env={"VALUE": SECRET})
+
+        assert "DB_PASSWORD" in junit.read_text()
+        for text in [ran.text, *(file.read_text() for file in junit.parent.iterdir())]:
+            assert SECRET not in text
 
 
 @pytest.mark.cluster

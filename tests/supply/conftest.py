@@ -63,7 +63,7 @@ class Publishers:
         shipped = Pins()
         self.pins = {
             "tools": {
-                name: publishing.publish_tool(server, pin, name.encode())
+                name: publishing.publish_tool(server, pin, publishing.tool_named(name))
                 for name, pin in shipped.tools.items()
             },
             "nodes": {name: self._image(pin) for name, pin in shipped.nodes.items()},

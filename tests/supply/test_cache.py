@@ -20,6 +20,14 @@ def test_folder_with_a_file_cut_down_or_gone_is_built_anew(tmp_path, harm):
     assert (Cache(tmp_path).entry("conda/x", build_folder) / "bin/program").read_text() == "whole"
 
 
+def test_a_tool_that_is_damaged_and_keeps_its_size_is_unpacked_again(publishers):
+    helm = publishers.supplier().helm.path
+    whole = helm.read_bytes()
+    helm.write_bytes(whole[:-4] + bytes(4))
+
+    assert publishers.supplier().helm.path.read_bytes() == whole
+
+
 def test_truncated_tool_and_image_are_fetched_again(publishers):
     def files():
         supplier = publishers.supplier()

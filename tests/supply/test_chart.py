@@ -14,8 +14,8 @@ from support.publishing import (
 
 from kindlab.errors import EnvironmentFailure, Unavailable, UsageError
 from kindlab.host import machine
+from kindlab.supply.artifacts import Substitution
 from kindlab.supply.assembly.source import runs_here
-from kindlab.supply.parts import Substitution
 from kindlab.supply.pins import Pins
 from kindlab.supply.registry import Reference
 

@@ -5,8 +5,8 @@ from support.commands import kindlab
 
 from kindlab.errors import UsageError
 from kindlab.supply import end_of_support
+from kindlab.supply.artifacts import Substitution
 from kindlab.supply.assembly.recipe import Recipe
-from kindlab.supply.parts import Substitution
 from kindlab.supply.pins import Pins
 from kindlab.supply.registry import Reference
 

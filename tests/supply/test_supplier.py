@@ -1,6 +1,7 @@
 """Which source is chosen, and whom each one contacts."""
 
 import pytest
+from support import publishing
 from support.commands import kindlab, stand_in
 from support.servers import RESET, Reply, Server, in_turn
 
@@ -60,8 +61,8 @@ def test_auto_is_not_put_off_by_one_dropped_connection(publishers, server, said)
 def test_each_line_gets_its_own_kind_and_kubectl(publishers, line, kind):
     supplier = publishers.supplier(kubernetes=line)
 
-    assert supplier.kind.path.read_text() == kind
-    assert supplier.kubectl.path.read_text() == f"kubectl-{line}"
+    assert supplier.kind.path.read_bytes() == publishing.tool_named(kind)
+    assert supplier.kubectl.path.read_bytes() == publishing.tool_named(f"kubectl-{line}")
     assert supplier.kubectl.version == supplier.node.version
 
 
@@ -81,7 +82,7 @@ def test_auto_takes_packages_where_upstream_does_not(publishers, server, said, n
 def test_auto_takes_upstream_in_a_classroom_with_both_mirrors(publishers, nobody, tmp_path):
     publishers.pins["tools"]["kind"]["url"] = nobody
     (tmp_path / "usb").mkdir()
-    (tmp_path / "usb/kind").write_bytes(b"kind")
+    (tmp_path / "usb/kind").write_bytes(publishing.tool_named("kind"))
 
     assert publishers.supplier(sources="auto", mirror=tmp_path / "usb").source.name == "upstream"
 

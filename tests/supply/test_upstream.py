@@ -2,6 +2,7 @@ import os
 from urllib.parse import urlsplit
 
 import pytest
+from support import publishing
 from support.publishing import PLATFORM, publish_tool, sha256
 
 from kindlab.errors import EnvironmentFailure
@@ -26,7 +27,7 @@ def checksum_path(name):
 def test_tool_with_a_pinned_digest_needs_no_checksum_file(publishers, server, name):
     tool = fetch(publishers, name)
 
-    assert tool.path.read_bytes() == name.encode()
+    assert tool.path.read_bytes() == publishing.tool_named(name)
     assert os.access(tool.path, os.X_OK)
     assert checksum_path(name) not in server.fetched()
 
@@ -40,7 +41,7 @@ def test_tool_with_no_pinned_digest_is_checked_against_the_published_one(publish
         fetch(publishers, name)
 
     server.serve(checksum_path(name), published)
-    assert fetch(publishers, name).path.read_bytes() == name.encode()
+    assert fetch(publishers, name).path.read_bytes() == publishing.tool_named(name)
 
 
 def test_checksum_file_of_a_whole_release_is_searched_by_name(publishers, server):
@@ -49,7 +50,7 @@ def test_checksum_file_of_a_whole_release_is_searched_by_name(publishers, server
     name = f"actionlint_{TOOLS['actionlint'].version}_{PLATFORM.replace('-', '_')}.tar.gz"
     server.serve(path, f"{'0' * 64}  other.zip\n{server.routes[path].decode()}  {name}\n".encode())
 
-    assert fetch(publishers, "actionlint").path.read_bytes() == b"actionlint"
+    assert fetch(publishers, "actionlint").path.read_bytes() == publishing.tool_named("actionlint")
 
 
 def test_page_in_place_of_a_checksum_is_refused(publishers, server):

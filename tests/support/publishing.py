@@ -41,6 +41,11 @@ def write_pins(path, sections):
     return path
 
 
+def tool_named(name):
+    """A program that can say a version, which kindlab asks of every tool."""
+    return f"#!/bin/sh\necho v4.0.0  # {name}\n".encode()
+
+
 def publish_tool(server, pin, program):
     """Serves it at the path that its pin gives. Returns the keys that redirect the pin."""
 

@@ -1,18 +1,25 @@
-"""A claim's words, needs, errata and control, which stand once, on its test."""
+"""A claim's words, needs, errata and control, which stand once, on its test, as a pytest marker.
+
+Each is checked when it is made, so that a slip is refused at its line and spoils no run.
+"""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from packaging.specifiers import SpecifierSet
+from packaging.specifiers import InvalidSpecifier, Specifier, SpecifierSet
+from packaging.version import Version
 
-from kindlab.claims.needs import NEEDS, is_known, with_implied
-from kindlab.errors import UsageError, suggest
+from kindlab.claims import ids
+from kindlab.claims import needs as known_needs
+from kindlab.errors import UsageError
 
 _Test = TypeVar("_Test", bound=Callable[..., Any])
-_ATTRIBUTE = "kindlab_claim"
+MARKER = "claim"
+# The name under which a module lists the claims that it has declared, whatever became of them.
+DECLARED = "__kindlab_claims__"
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,17 @@ class Erratum:
     helm: str = ""
     kubernetes: str = ""
     kubectl: str = ""
+
+    def __post_init__(self) -> None:
+        _require(_is_said(self.correction), "An erratum's correction must be text.")
+        for tool, specifier in self.versions.items():
+            try:
+                SpecifierSet(specifier if isinstance(specifier, str) else "?")
+            except InvalidSpecifier:
+                raise UsageError(
+                    f"An erratum has {tool}={specifier!r}, which is no version specifier.",
+                    f'Write one such as {tool}=">=4" or {tool}="==1.34".',
+                ) from None
 
     @property
     def versions(self) -> dict[str, str]:
@@ -36,8 +54,9 @@ class Erratum:
 
     def applies_to(self, versions: Mapping[str, str]) -> bool:
         return all(
-            tool in versions and SpecifierSet(specifier).contains(versions[tool])
+            tool in versions and _meets(versions[tool], clause)
             for tool, specifier in self.versions.items()
+            for clause in SpecifierSet(specifier)
         )
 
 
@@ -48,25 +67,32 @@ class Control:
     change: str
     fails_on: str
 
+    def __post_init__(self) -> None:
+        _require(_is_said(self.change), "A control must say in text what it changes.")
+        _require(_is_said(self.fails_on), "A control's fails_on must quote a statement.")
+
 
 @dataclass(frozen=True)
 class Claim:
     id: str
     statement: str
-    section: str
-    needs: tuple[str, ...]
-    errata: tuple[Erratum, ...]
-    control: Control | None
-    alone: bool
-    exclusive: str | None
+    section: str = ""
+    needs: tuple[str, ...] = ()
+    errata: tuple[Erratum, ...] = ()
+    control: Control | None = None
+    alone: bool = False
+    exclusive: str | None = None
+    time_limit: float | None = None
+    file: str = ""
+    line: int = 0
 
     @property
     def lab(self) -> str:
-        return self.id.partition("/")[0]
+        return ids.lab_of(self.id)
 
     @property
     def all_needs(self) -> frozenset[str]:
-        return with_implied(self.needs)
+        return known_needs.with_implied(self.needs)
 
     def corrections(self, versions: Mapping[str, str]) -> list[str]:
         return [erratum.correction for erratum in self.errata if erratum.applies_to(versions)]
@@ -81,28 +107,88 @@ def claim(
     control: Control | None = None,
     alone: bool = False,
     exclusive: str | None = None,
+    time_limit: float | None = None,
 ) -> Callable[[_Test], _Test]:
     """Makes a test the experiment for what a lesson states.
 
     Its id is its lab's folder and its name: labs/rollouts/, test_recreate is rollouts/recreate.
     `alone` keeps all other experiments off the cluster meanwhile; `exclusive` only those that give
-    the same name.
+    the same name. `time_limit`, in seconds, is for one that takes longer than --time-limit allows.
     """
-    for need in needs:
-        if not is_known(need):
-            fix = suggest(need, [*NEEDS, "host:NAME", "program:NAME"])
-            raise UsageError(f"{statement!r} has the unknown need {need!r}.", fix)
-    errata = (erratum,) if isinstance(erratum, Erratum) else tuple(erratum)
+    _require(isinstance(statement, str), 'A claim begins with its statement: @claim("...").')
+    _require(isinstance(section, str), f"section={section!r} must be text, in quotes.")
+    _require(isinstance(control, Control | None), "control must be a Control(...).")
+    _require(isinstance(exclusive, str | None), "exclusive must be a name, in quotes.")
+    is_time = isinstance(time_limit, int | float) and 0 < time_limit < 1e6
+    _require(time_limit is None or is_time, "time_limit must be a number of seconds.")
+    checked_needs = _checked_needs(needs)
+    errata = _checked_errata(erratum, has_cluster="api" in known_needs.with_implied(checked_needs))
 
     def attach(test: _Test) -> _Test:
-        lab = Path(inspect.getfile(test)).parent.name
-        claim_id = f"{lab}/{test.__name__.removeprefix('test_')}".replace("_", "-")
-        found = Claim(claim_id, statement, section, tuple(needs), errata, control, alone, exclusive)
-        setattr(test, _ATTRIBUTE, found)
-        return test
+        import pytest  # late, since a learner's commands import this module and need no pytest
+
+        code = _checked_test(test).__code__
+        name = ids.made_of(Path(code.co_filename).parent, test.__name__.removeprefix("test_"))
+        terms = checked_needs, errata, control, bool(alone), exclusive, time_limit
+        found = Claim(name, statement, section, *terms, code.co_filename, code.co_firstlineno)
+        _module_being_run().setdefault(DECLARED, []).append(found)
+        return getattr(pytest.mark, MARKER).with_args(found)(test)  # type: ignore[no-any-return]
 
     return attach
 
 
-def claim_of(test: object) -> Claim | None:
-    return getattr(test, _ATTRIBUTE, None) if inspect.isfunction(test) else None
+def _checked_needs(needs: Iterable[str]) -> tuple[str, ...]:
+    is_list = isinstance(needs, Iterable) and not isinstance(needs, str)
+    _require(is_list, f"needs must be a list, such as needs=[{needs!r}].")
+    for need in (listed := tuple(needs)):
+        known_needs.check(need, "A claim")
+    return listed
+
+
+def _checked_errata(given: Erratum | Iterable[Erratum], has_cluster: bool) -> tuple[Erratum, ...]:
+    errata = tuple(given) if isinstance(given, Iterable) else (given,)
+    for erratum in errata:
+        _require(
+            isinstance(erratum, Erratum), "erratum must be an Erratum(...), or a list of them."
+        )
+        if not has_cluster and (tools := erratum.versions.keys() - {"helm"}):
+            raise UsageError(
+                f"An erratum depends on the version of {min(tools)}, and its claim has no cluster.",
+                'Add "api" to the needs, or take that limit out.',
+            )
+    return errata
+
+
+def _checked_test(test: Callable[..., Any]) -> Any:
+    function = inspect.unwrap(test)
+    _require(inspect.isfunction(function), "@claim belongs on a test function.")
+    kinds = inspect.iscoroutinefunction, inspect.isasyncgenfunction, inspect.isgeneratorfunction
+    never_runs = any(is_of_kind(test) for is_of_kind in kinds)
+    _require(not never_runs, f"{test.__name__} would never run. Take out its async or yield.")
+    is_twice = any(mark.name == MARKER for mark in getattr(test, "pytestmark", []))
+    _require(not is_twice, f"{test.__name__} has two claims. Give each a test of its own.")
+    return function
+
+
+def _module_being_run() -> dict[str, Any]:
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return frame.f_globals if frame else {}
+
+
+def _meets(version: str, clause: Specifier) -> bool:
+    """1.34 stands for all of that line, and a release candidate counts as its release."""
+    parts = Version(version).release
+    if clause.operator in {"==", "!=", "<=", ">"}:
+        parts = parts[: clause.version.count(".") + 1]
+    return clause.contains(".".join(map(str, parts)))
+
+
+def _is_said(text: object) -> bool:
+    return isinstance(text, str) and bool(text.strip())
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise UsageError(otherwise)

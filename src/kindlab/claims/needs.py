@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from kindlab.errors import UsageError, suggest
+
 
 @dataclass(frozen=True)
 class Need:
@@ -26,8 +28,9 @@ NEEDS = {
 _NAMED = re.compile(r"host:[a-z0-9.-]+(:\d+)?|program:[\w.+-]+(\|[\w.+-]+)*")
 
 
-def is_known(need: str) -> bool:
-    return need in NEEDS or bool(_NAMED.fullmatch(need))
+def check(need: object, who: str) -> None:
+    if not (isinstance(need, str) and (need in NEEDS or _NAMED.fullmatch(need))):
+        raise UsageError(f"{who} has the unknown need {need!r}.", suggest(str(need), NEEDS))
 
 
 def with_implied(needs: Iterable[str]) -> frozenset[str]:

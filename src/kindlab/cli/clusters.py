@@ -11,7 +11,6 @@ import typer
 
 from kindlab.claims.needs import with_implied
 from kindlab.cli.common import (
-    SUPPLY,
     AsJson,
     Flags,
     console,
@@ -20,11 +19,11 @@ from kindlab.cli.common import (
     say,
     with_settings,
 )
-from kindlab.cluster import cleaning, handover
+from kindlab.cluster import cleaning, user_kubeconfig
 from kindlab.cluster.preparation import Preparation
 from kindlab.errors import KindlabError
 from kindlab.report.terminal import show_environment
-from kindlab.settings import Settings
+from kindlab.settings import SUPPLY, Settings
 from kindlab.supply.supplier import Supplier
 
 _DEFAULT_NAME = "kindlab"
@@ -47,19 +46,20 @@ def up(
     supplier = Supplier(replace(settings, cluster_name=name, keep_cluster=True))
     if kubeconfig:
         kubeconfig = kubeconfig.expanduser()
-        handover.check_free(kubeconfig, name)
+        user_kubeconfig.check_free(kubeconfig, name)
     with supplier.cache.scratch(f"bringing up {name}") as scratch, ExitStack() as cleanup:
         preparation = Preparation(supplier, scratch, cleanup)
         try:
             wanted = [*_FOR_THE_LESSONS, *([["argocd"]] if argocd else [])]
             preparation.prepare([with_implied(needs) for needs in wanted])
             preparation.raise_failures()
-            config, tools = handover.hand_over(preparation.bench, kubeconfig)
+            config, tools = user_kubeconfig.provide(preparation.prepared, kubeconfig)
         except (KindlabError, KeyboardInterrupt):
-            if preparation.bench.cluster:
-                say(f"The cluster {name} stays. `kindlab up` resumes; `down` deletes.", on=errors)
+            if preparation.prepared.cluster:
+                resume = settings.command("up", name)
+                say(f"The cluster {name} stays. `{resume}` resumes; `down` deletes.", on=errors)
             raise
-    lacking = [obstacle.reason for obstacle in preparation.bench.obstacles.values()]
+    lacking = [obstacle.reason for obstacle in preparation.prepared.obstacles.values()]
     if as_json:
         access = {"name": name, "kubeconfig": config, "tools": tools}
         print_json(access | {"environment": preparation.environment, "lacking": lacking})
@@ -70,10 +70,10 @@ def up(
     say(f"\nThe cluster {name} is up. To use it, with its kubectl and Helm:")
     say(f"  export KUBECONFIG={shlex.quote(str(config))}")
     say(f'  export PATH={shlex.quote(str(tools))}:"$PATH"')
-    if chart := preparation.bench.chart:
+    if chart := preparation.prepared.chart:
         say(f"Where traefik/traefik is out of reach, this is its chart {chart.version}:")
         say(f"  {shlex.quote(str(shutil.copyfile(chart.archive, tools.parent / 'traefik.tgz')))}")
-    say(f"To delete it: kindlab down --cluster-name {name}")
+    say(f"To delete it: {settings.command('down', name)}")
 
 
 @with_settings("cluster_name", "cache", "engine")

@@ -2,23 +2,28 @@
 
 import functools
 import inspect
-import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.text import Text
 
-from kindlab.report.failure import printable
+from kindlab.errors import UsageError
+from kindlab.resources import LABS
 from kindlab.settings import OPTIONS, option_flag
+from kindlab.text.plain import json_text, printable
 
 Flags = dict[str, Any]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Labs = Annotated[
     str | None, typer.Option(metavar="DIR", envvar="KINDLAB_LABS", help="Another course's labs.")
 ]
-SUPPLY = tuple(name for name in OPTIONS if name not in {"pace", "cluster_name", "keep_cluster"})
+Selection = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[LAB | LAB/CLAIM]...", help="Default: all.", show_default=False),
+]
 
 console = Console(highlight=False)
 errors = Console(stderr=True, highlight=False)
@@ -51,9 +56,16 @@ def _parameter(name: str) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
 
 
+def labs_folder(given: str | None) -> Path:
+    folder = Path(given).expanduser().resolve() if given else LABS
+    if not folder.is_dir():
+        raise UsageError(f"--labs is {given!r}, but it must be a folder that exists.")
+    return folder
+
+
 def say(text: str, style: str = "", on: Console = console) -> None:
     on.print(Text(printable(text), style), soft_wrap=True)
 
 
 def print_json(document: object) -> None:
-    print(json.dumps(document, indent=1, default=str))
+    print(json_text(document))

@@ -6,11 +6,11 @@ import typer
 from rich.table import Table
 from rich.text import Text
 
-from kindlab.cli.common import SUPPLY, AsJson, Flags, console, print_json, with_settings
-from kindlab.cluster.checkup import examine
+from kindlab.cli.common import AsJson, Flags, console, print_json, with_settings
+from kindlab.cluster.doctor import examine
 from kindlab.errors import EnvironmentFailure
-from kindlab.report.failure import printable
-from kindlab.settings import Settings
+from kindlab.settings import SUPPLY, Settings
+from kindlab.text.plain import printable
 
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 

@@ -1,29 +1,26 @@
 """`kindlab drift`."""
 
-import re
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
 from kindlab.cli.common import AsJson, print_json, say
-from kindlab.cli.their_cluster import Context, Kubeconfig, connecting
+from kindlab.cli.user_cluster import Context, Kubeconfig, connecting, namespace_option
 from kindlab.drive.api import Api, ApiRefusal
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.learn.drift import Release, Survey, survey
 
 
 def drift(
-    namespace: Annotated[
-        str | None, typer.Option("--namespace", "-n", help="Default: all of them.")
-    ] = None,
+    namespace: Annotated[str | None, namespace_option("all of them")] = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     as_json: AsJson = False,
 ) -> None:
     """Find drifted and stuck Helm releases, and orphaned PVCs. It changes nothing."""
-    if namespace is not None and not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", namespace):
-        raise UsageError(f"{namespace!r} is no namespace.", "Use a-z, 0-9 and inner hyphens.")
+    if namespace == "":  # as from an unset variable, which must not widen it to all
+        raise UsageError("'' is no namespace.", "Use a-z, 0-9 and inner hyphens.")
     with connecting(kubeconfig, context) as connect:
         connection = connect()
         api = connection.reader.within(namespace)

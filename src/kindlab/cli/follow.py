@@ -1,6 +1,5 @@
 """`kindlab follow`."""
 
-import json
 import re
 from dataclasses import asdict
 from typing import Annotated
@@ -8,13 +7,14 @@ from typing import Annotated
 import typer
 
 from kindlab.cli.common import say
-from kindlab.cli.their_cluster import Context, Kubeconfig, connecting
+from kindlab.cli.user_cluster import Context, Kubeconfig, connecting, namespace_option
 from kindlab.drive import following
 from kindlab.drive.api import Api, ApiRefusal
 from kindlab.drive.following import Notice, Summary
 from kindlab.drive.objects import Fields, names
 from kindlab.drive.rollout_states import State
 from kindlab.errors import UsageError, suggest
+from kindlab.text.plain import json_text
 
 _NOTICES = {
     "waiting": "No rollout of {} is under way. Waiting for one.",
@@ -32,9 +32,7 @@ _UNITS = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 def follow(
     deployment: Annotated[str, typer.Argument(metavar="DEPLOYMENT")],
-    namespace: Annotated[
-        str | None, typer.Option("--namespace", "-n", help="Default: the context's.")
-    ] = None,
+    namespace: Annotated[str | None, namespace_option("the context's")] = None,
     timeout: Annotated[
         str | None,
         typer.Option(metavar="TIME", help="Give up after 90, 90s or 5m. Default: never."),
@@ -45,8 +43,6 @@ def follow(
 ) -> None:
     """Trace a rollout as it happens. It changes nothing."""
     name, seconds = _name(deployment), _seconds(timeout)
-    if namespace and not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", namespace):
-        raise UsageError(f"{namespace!r} is no namespace.", "Use a-z, 0-9 and inner hyphens.")
     show = _print_line_of_json if as_json else _Trace(name).show
     with connecting(kubeconfig, context) as connect:
         connection = connect()
@@ -105,7 +101,7 @@ def _print_line_of_json(item: State | Notice | Summary) -> None:
         fields = {"event": "state", **fields, "desired": item.desired, "available": item.available}
     elif isinstance(item, Summary):
         fields = {"event": "summary", **fields}
-    print(json.dumps(fields), flush=True)
+    print(json_text(fields, indent=None), flush=True)
 
 
 def _short(images: str) -> str:

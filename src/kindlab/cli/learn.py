@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import re
 import time
 from collections.abc import Callable
 from dataclasses import asdict
@@ -12,16 +11,31 @@ from typing import Annotated, Any
 import typer
 from rich.text import Text
 
-from kindlab.cli.common import SUPPLY, AsJson, Flags, Labs, console, print_json, say, with_settings
-from kindlab.cli.listing import labs_folder
-from kindlab.cli.their_cluster import Context, Kubeconfig, Yes, confirm_writing, connecting
+from kindlab.cli.common import (
+    AsJson,
+    Flags,
+    Labs,
+    console,
+    labs_folder,
+    print_json,
+    say,
+    with_settings,
+)
+from kindlab.cli.user_cluster import (
+    Context,
+    Kubeconfig,
+    Yes,
+    confirm_writing,
+    connecting,
+    namespace_option,
+)
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.learn import answers, hints
 from kindlab.learn.coach import Coach, Outcome
 from kindlab.learn.folder import Folder
 from kindlab.learn.task import Task, find
 from kindlab.report.terminal import show_indented
-from kindlab.settings import Settings
+from kindlab.settings import SUPPLY, Settings, as_flags
 
 _STYLES = {"passed": "green", "failed": "bold red", "blocked": "yellow"}
 _WATCH_SECONDS = 1
@@ -38,20 +52,20 @@ def _for_a_learner(command: Callable[..., None]) -> Callable[..., None]:
         ] = Path(),
         kubeconfig: Kubeconfig = None,
         context: Context = None,
-        namespace: Annotated[
-            str | None, typer.Option("--namespace", "-n", help="Default: the lesson's.")
-        ] = None,
+        namespace: Annotated[str | None, namespace_option("the lesson's")] = None,
         labs: Labs = None,
         **own: Any,
     ) -> None:
         tasks = find(labs_folder(labs), [target])
         if not folder.is_dir():
             raise UsageError(f"--dir {folder} is not a folder.", "Make it, or name another.")
-        if namespace and not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", namespace):
-            raise UsageError(f"{namespace!r} is no namespace.", "Use a-z, 0-9 and inner hyphens.")
         with connecting(kubeconfig, context) as connect:
             theirs, settings = Folder(folder.resolve()), Settings.load(flags)
-            command(Coach(labs_folder(labs), theirs, settings, connect, namespace), tasks, **own)
+            given = {"labs": labs, "dir": folder != Path() and folder, "namespace": namespace}
+            again = as_flags({**given, "kubeconfig": kubeconfig, "context": context, **flags})
+            command(
+                Coach(labs_folder(labs), theirs, settings, connect, namespace, again), tasks, **own
+            )
 
     shared = list(inspect.signature(call).parameters.values())[:-1]
     own = list(inspect.signature(command).parameters.values())[2:]
@@ -137,7 +151,8 @@ def start(coach: Coach, tasks: list[Task], yes: Yes = False) -> None:
         say(coach.words(task, task.brief))
         if task.questions:
             say(f"Answer under `{task.name}:` in {answers.FILE}.")
-    say(f"\nWhen you are ready: kindlab check {tasks[0].id if len(tasks) == 1 else tasks[0].lab}")
+    target = tasks[0].id if len(tasks) == 1 else tasks[0].lab
+    say(f"\nWhen you are ready: {coach.command('check', target)}")
 
 
 @_for_a_learner
@@ -162,8 +177,8 @@ def hint(
     say(f"{task.id}: {task.title}", "bold")
     for number, text in enumerate(given, start=1):
         show_indented(console, f"Hint {number} of {len(task.hints)}: {text}", 2)
-    more = f"Another: kindlab hint {task.id}" if count < len(task.hints) else ""
-    say(more or f"The solution: kindlab solve {task.id} --show", "dim")
+    more = f"Another: {coach.command('hint', task.id)}" if count < len(task.hints) else ""
+    say(more or f"The solution: {coach.command('solve', task.id, '--show')}", "dim")
 
 
 @_for_a_learner
@@ -180,7 +195,7 @@ def solve(
         if outcome.status == "blocked" or (outcome.status == "passed" and not show):
             say(outcome.message if outcome.status == "blocked" else "It is done already.")
             continue
-        solution = coach.solution(task)
+        solution = coach.solution(task, to_apply=not show)
         show_indented(console, solution.why, 0)
         for name, text in solution.files.items():
             say(f"# {name}\n{text}", "cyan")

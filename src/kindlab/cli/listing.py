@@ -2,30 +2,18 @@
 
 from dataclasses import asdict
 from itertools import groupby
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.text import Text
 
-from kindlab.claims import catalogue
-from kindlab.cli.common import AsJson, Labs, console, print_json, say
-from kindlab.errors import UsageError
+from kindlab.claims.claim import Claim
+from kindlab.cli.common import AsJson, Labs, Selection, console, labs_folder, print_json, say
+from kindlab.plugin import catalogue
 from kindlab.report import claims_page
 from kindlab.report.terminal import show_indented
-from kindlab.resources import LABS
-
-Selection = Annotated[
-    list[str] | None,
-    typer.Argument(metavar="[LAB | LAB/CLAIM]...", help="Default: all.", show_default=False),
-]
-
-
-def labs_folder(given: str | None) -> Path:
-    folder = Path(given).expanduser().resolve() if given else LABS
-    if not folder.is_dir():
-        raise UsageError(f"--labs is {given!r}, but it must be a folder that exists.")
-    return folder
+from kindlab.settings import Settings
+from kindlab.supply.cache import Cache
 
 
 def list_claims(
@@ -35,13 +23,17 @@ def list_claims(
     as_json: AsJson = False,
 ) -> None:
     """List the claims, with their sections, needs and errata."""
-    claims = [e.claim for e in catalogue.select(catalogue.read(labs_folder(labs)), selection or [])]
+    chosen = catalogue.read(labs_folder(labs), Cache(Settings.load().cache)).select(selection or [])
     if as_json:
-        print_json({"claims": [asdict(claim) for claim in claims]})
-        return
-    if markdown:
-        print(claims_page.render(claims), end="")
-        return
+        print_json({"claims": [asdict(claim) for claim in chosen.claims]})
+    elif markdown:
+        print(claims_page.render(chosen.claims), end="")
+    else:
+        _show(chosen.claims)
+    chosen.check_loaded()
+
+
+def _show(claims: list[Claim]) -> None:
     for lab, of_lab in groupby(claims, lambda claim: claim.lab):
         say(lab, "bold underline")
         for claim in of_lab:

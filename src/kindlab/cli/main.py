@@ -1,5 +1,6 @@
 """The `kindlab` command, and the one place where errors and signals become exit statuses."""
 
+import io
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -8,8 +9,7 @@ import typer
 
 from kindlab.cli.common import errors, say
 from kindlab.errors import KindlabError
-from kindlab.host import progress
-from kindlab.host.signals import Interrupts
+from kindlab.host import progress, signals, streams
 from kindlab.report.live import LiveDisplay
 
 app = typer.Typer(
@@ -46,8 +46,7 @@ _COMMANDS = {
 
 def _add_commands(asked: list[str]) -> None:
     """Only the one that was asked for, since importing all takes longer than most of them run."""
-    names = [name for name in asked if name in _COMMANDS] or [*_COMMANDS]
-    for name in ["run", "nightly"] if names == ["nightly"] else names:  # a cell calls `run`
+    for name in [name for name in asked if name in _COMMANDS] or _COMMANDS:
         place, panel = _COMMANDS[name]
         module, _, attribute = place.partition(".")
         command = getattr(import_module(f"kindlab.cli.{module}"), attribute)
@@ -67,19 +66,31 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _kindlab(
+    context: typer.Context,
     _: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
 ) -> None:
     """Runs the claims of Kubernetes lessons as experiments on a real kind cluster."""
+    if context.invoked_subcommand != "run":  # which first sets an earlier report aside
+        signals.release()
 
 
 def main() -> None:
-    interrupts = Interrupts()
+    signals.hold()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    sys.stdout, sys.stderr = streams.guarded(sys.stdout), streams.guarded(sys.stderr)
+    interrupts = signals.Interrupts()
     try:
         with interrupts.handled(), progress.shown_on(LiveDisplay(errors)):
-            _add_commands(sys.argv[1:2])
-            app(prog_name="kindlab")
+            try:
+                _add_commands(sys.argv[1:2])
+                app(prog_name="kindlab")
+            finally:
+                signals.release()
+                sys.stdout.flush()  # while a reader that has gone still counts as a signal
     except KindlabError as error:
         say(f"kindlab: {error.cause}", "red", errors)
         if error.fix:

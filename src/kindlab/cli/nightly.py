@@ -8,15 +8,16 @@ from typing import Annotated
 
 import typer
 
-from kindlab.claims import catalogue
-from kindlab.cli.common import AsJson, Flags, Labs, print_json, say, with_settings
-from kindlab.cli.listing import labs_folder
+from kindlab.cli.common import AsJson, Flags, Labs, labs_folder, print_json, say, with_settings
+from kindlab.cli.run import run as run_claims
 from kindlab.errors import KindlabError, UsageError
 from kindlab.host import process
 from kindlab.nightly import cells, conclusion, github, issue, newest, previous
 from kindlab.nightly.cells import Cell, Night, Outcome
-from kindlab.settings import Settings, option_flag
+from kindlab.plugin import catalogue
+from kindlab.settings import Settings, as_flags
 from kindlab.supply import end_of_support
+from kindlab.supply.cache import Cache
 from kindlab.supply.pins import Pins
 from kindlab.supply.supplier import Supplier
 
@@ -43,7 +44,6 @@ def list_cells(flags: Flags, as_json: AsJson = False) -> None:
 @with_settings("pins", "sources", "offline")
 def run(
     flags: Flags,
-    context: typer.Context,
     name: Annotated[str, typer.Argument(metavar="CELL")],
     more: Annotated[
         list[str] | None, typer.Argument(metavar="[ARGS]...", help="Passed to `kindlab run`.")
@@ -58,17 +58,17 @@ def run(
         raise UsageError(f"The cell decides {flag}.", "Leave it out, or use `kindlab run`.")
     night.begin(cell)
     arguments = [
-        *("run", "--strict", "--pace=lesson", *cell.arguments),
+        *("--strict", "--pace=lesson", *cell.arguments),
         *(["--canary"] if cell.canary else []),
         *(f"--cell={cell.label}", f"--report={night.folder(cell)}"),
-        *(option_flag(n) if v is True else f"{option_flag(n)}={v}" for n, v in flags.items() if v),
-        *([f"--labs={labs}"] if labs else []),
+        *as_flags(flags | {"labs": labs}),
     ]
     try:
         arguments += [] if cell.kubernetes else _newest_arguments(cell, night, settings, labs)
         os.environ.pop("GITHUB_TOKEN", None)  # no experiment has a use for it
-        kindlab = context.find_root().command
-        status = kindlab.main([*arguments, *(more or [])], "kindlab", standalone_mode=False)
+        command = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+        command.command()(run_claims)
+        status = command([*arguments, *(more or [])], "kindlab run", standalone_mode=False)
         outcome = Outcome(int(status or 0))
     except KindlabError as error:
         outcome = Outcome(error.exit_status, error.cause)
@@ -78,11 +78,11 @@ def run(
     night.record(cell, outcome)
     if not cell.canary or outcome.status not in {1, 3}:
         raise typer.Exit(outcome.status)
-    say(github.annotation("warning", f"{cell.label}: {outcome.reason or 'some claims fail.'}"))
+    print(github.annotation("warning", f"{cell.label}: {outcome.reason or 'some claims fail.'}"))
 
 
 def _newest_arguments(cell: Cell, night: Night, settings: Settings, labs: str | None) -> list[str]:
-    claims = [entry.claim for entry in catalogue.read(labs_folder(labs))]
+    claims = catalogue.read(labs_folder(labs), Cache(settings.cache)).claims
     found, pins = newest.find(cell, settings, claims), night.folder(cell) / "pins.toml"
     say(f"Trying {found.what}")
     # Falling back to packages would run the pinned versions under the newest's name.
@@ -126,9 +126,9 @@ def conclude(
         print_json(asdict(reached))
     else:
         for warning in reached.warnings:
-            say(github.annotation("warning", warning))
+            print(github.annotation("warning", warning))
         for problem in reached.problems:
-            say(github.annotation("error", problem))
+            print(github.annotation("error", problem))
         say(f"Nightly: {reached.headline}. See {night.report / conclusion.SUMMARY}")
     raise typer.Exit(reached.status)
 

@@ -4,13 +4,23 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
 
-from kindlab.claims import catalogue
-from kindlab.cli.common import SUPPLY, AsJson, Flags, Labs, console, print_json, say, with_settings
-from kindlab.cli.listing import Selection, labs_folder
+from kindlab.cli.common import (
+    AsJson,
+    Flags,
+    Labs,
+    Selection,
+    console,
+    labs_folder,
+    print_json,
+    say,
+    with_settings,
+)
 from kindlab.cluster.preparation import Preparation
 from kindlab.host import engine
+from kindlab.plugin import catalogue
+from kindlab.plugin.options import check_early
 from kindlab.report.terminal import show_environment
-from kindlab.settings import Settings
+from kindlab.settings import SUPPLY, Settings
 from kindlab.supply.supplier import Supplier
 
 
@@ -34,15 +44,17 @@ def prefetch(
 ) -> None:
     """Fill the cache, so that --offline works. A --traefik-chart is kept for later runs."""
     supplier = Supplier(Settings.load(flags))
-    entries = catalogue.select(catalogue.read(labs_folder(labs)), selection or [])
+    check_early(supplier, None)
+    chosen = catalogue.read(labs_folder(labs), supplier.cache).select(selection or [])
+    chosen.check_loaded()
     if supplier.settings.traefik_chart:
         supplier.charts.keep(supplier.traefik_chart)
     with supplier.cache.scratch("prefetching") as scratch, ExitStack() as cleanup:
         preparation = Preparation(supplier, scratch, cleanup)
-        preparation.fetch([entry.claim.all_needs for entry in entries])
+        preparation.fetch([claim.all_needs for claim in chosen.claims])
     preparation.raise_failures()
     supplier.remember_source()
-    lacking = [obstacle.reason for obstacle in preparation.bench.obstacles.values()]
+    lacking = [obstacle.reason for obstacle in preparation.prepared.obstacles.values()]
     if as_json:
         print_json({"environment": preparation.environment, "lacking": lacking})
         return

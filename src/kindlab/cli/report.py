@@ -1,6 +1,5 @@
 """`kindlab report merge`, `diff` and `errata`."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,9 +10,11 @@ import typer
 from kindlab.claims.verdict import Verdict
 from kindlab.cli.common import AsJson, console, print_json, say
 from kindlab.errors import UsageError, suggest
-from kindlab.report import diff_views, document, files, summary
+from kindlab.report import as_markdown, diff_views, files
+from kindlab.report.as_json import of as document_of
 from kindlab.report.diff import compare
 from kindlab.report.errata import sheets
+from kindlab.report.errata import write as write_sheets
 from kindlab.report.merge import merge as merged
 from kindlab.report.model import Report, exit_status
 from kindlab.report.terminal import STYLES
@@ -45,11 +46,11 @@ def merge(
     with _writing("--report", report):
         path = files.write(joined, report)
     if as_json:
-        print(document.render(joined), end="")
+        print_json(document_of(joined))
     else:
         for cell in joined:
             _show_cell(cell)
-        say(f"In all: {summary.outcome(joined)}.", "bold")
+        say(f"In all: {as_markdown.outcome(joined)}.", "bold")
         say(files.whereabouts(path))
     raise typer.Exit(0 if exit_zero else exit_status(joined))
 
@@ -95,7 +96,9 @@ def errata(
     if lab and lab not in found:
         raise UsageError(f"{report} has no claim of the lab {lab!r}.", suggest(lab, found))
     chosen = {lab: found[lab]} if lab else found
-    paths = _write_sheets(chosen, out) if out else []
+    if out:
+        with _writing("--out", out):
+            paths = write_sheets(chosen, out)
     if as_json:
         print_json({"sheets": [{"lab": name, "markdown": text} for name, text in chosen.items()]})
     elif out:
@@ -104,19 +107,12 @@ def errata(
         print("\n".join(chosen.values()), end="")
 
 
-def _write_sheets(by_lab: dict[str, str], folder: Path) -> list[Path]:
-    with _writing("--out", folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        return [
-            files.replace(folder / (re.sub(r"[^\w-]", "_", lab) + ".md"), text)
-            for lab, text in by_lab.items()
-        ]
-
-
 def _show_cell(cell: Report) -> None:
     counts = [f"{len(cell.having(v))} {v}" for v in Verdict if cell.having(v)]
     counts += [f"{len(cell.not_run)} not run"] if cell.not_run else []
-    say(f"{summary.title_of(cell)}: {', '.join(counts)}")
+    say(f"{as_markdown.title_of(cell)}: {', '.join(counts)}")
+    for trouble in cell.troubles:
+        say(f"  {trouble}", STYLES["error"])
     failing = list(filter(cell.fails_on, cell.claims))
     for result in failing[:_LISTED]:
         say(f"  {result.verdict:<10}{result.id}", STYLES[result.verdict])

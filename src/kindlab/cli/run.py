@@ -1,5 +1,6 @@
 """`kindlab run`: turns its arguments into pytest's, and runs pytest clear of any local set-up."""
 
+import json
 import math
 import os
 import sys
@@ -8,24 +9,37 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
+import pytest
 import typer
 
-from kindlab.claims import catalogue
-from kindlab.cli.common import AsJson, Flags, Labs, with_settings
-from kindlab.cli.listing import Selection, labs_folder
+from kindlab.claims.claim import Claim
+from kindlab.cli.common import (
+    AsJson,
+    Flags,
+    Labs,
+    Selection,
+    errors,
+    labs_folder,
+    say,
+    with_settings,
+)
 from kindlab.cluster import compatibility
-from kindlab.errors import UsageError
-from kindlab.host import machine
+from kindlab.errors import EnvironmentFailure, UsageError
+from kindlab.host import machine, signals
+from kindlab.plugin import catalogue
+from kindlab.plugin.catalogue import Catalogue
+from kindlab.plugin.isolation import run_pytest
+from kindlab.plugin.options import check_early
 from kindlab.report import files, shards
 from kindlab.report.model import FILE_NAME
-from kindlab.settings import OPTIONS, Settings, option_flag
-from kindlab.supply.cache import Cache, fingerprint
+from kindlab.settings import OPTIONS, Settings, as_flags
+from kindlab.supply.cache import Cache
 from kindlab.supply.supplier import Supplier
 
 _PYTEST = "Passed to pytest"
 _PLUGINS = ("kindlab.plugin", "pytest_kind.plugin", "xdist.plugin")
 _QUIET = ("--kindlab-output", "-qq", "--tb=no", "-rN", "-o", "console_output_style=classic")
-_PYTEST_USAGE_ERROR, _NOTHING_SELECTED = 4, 5
+_NO_MATCH = "No claim matches.", "`kindlab list` shows them all."
 
 
 @with_settings(*OPTIONS)
@@ -77,87 +91,81 @@ def run(
     ] = None,
 ) -> None:
     """Run experiments, and give a verdict on each claim."""
-    supplier, folder = _checked(Settings.load(flags), report), labs_folder(labs)
-    entries = catalogue.read(folder)
-    catalogue.select(entries, allow_blocked or [])
-    chosen = [
-        e for e in catalogue.select(entries, selection or []) if e.claim.control or not controls
-    ]
-    if any("api" in entry.claim.all_needs for entry in chosen):
-        compatibility.check_early(supplier)
-    cache, part = supplier.cache, shards.parse(shard)
-    most = math.ceil(len(chosen) / part.count) if part else len(chosen)
-    workers = 1 if pdb else min(jobs or _default_jobs(chosen), most)
-    switches = {"--strict": strict, "--controls": controls, "-x": exit_first, "--pdb": pdb}
-    switches |= {"--lf": last_failed, "--canary": canary}
-    valued = {"--report": report, "--junitxml": junitxml, "--kindlab-labs": labs}
-    valued |= {
-        "--cell": cell,
-        "--shard": shard,
-        "--shuffle": None if shuffle is None else str(shuffle),
-    }
-    arguments = [
-        *(flag for flag, is_on in switches.items() if is_on),
-        *(f"{flag}={value}" for flag, value in valued.items() if value),
-        *(f"--allow-blocked={claim_id}" for claim_id in allow_blocked or []),
-        *(option_flag(n) if v is True else f"{option_flag(n)}={v}" for n, v in flags.items() if v),
-        *(["-k", keyword] if keyword else []),
-        *([f"--numprocesses={workers}", "--maxschedchunk=1"] if workers > 1 else []),
-    ]
-    with cache.own_scratch() as scratch:
-        arguments += [f"--kindlab-report-copy={scratch}"] if as_json else []
-        with _stdout_to_stderr() if as_json else nullcontext():
-            status = _pytest(arguments, chosen, folder, cache, scratch)
-        if (scratch / FILE_NAME).exists():
-            print((scratch / FILE_NAME).read_text(), end="")
-    if status == _NOTHING_SELECTED:
-        raise UsageError("No claim matches.", "`kindlab list` shows them all.")
-    raise typer.Exit(UsageError.exit_status if status == _PYTEST_USAGE_ERROR else status)
+    report, junitxml = (path and path.expanduser() for path in (report, junitxml))
+    with files.set_aside(report, junitxml):
+        signals.release()
+        supplier, part = Supplier(Settings.load(flags)), shards.parse(shard)
+        check_early(
+            supplier, report
+        )  # the plugin would too, but only after its workers had started
+        if junitxml:
+            _check_writable(junitxml)
+        everything = catalogue.read(labs_folder(labs), supplier.cache)
+        everything.select(allow_blocked or [])
+        chosen = _chosen(everything, selection or [], controls)
+        claims = [claim for claim in chosen.claims if claim.control or not controls]
+        if any("api" in claim.all_needs for claim in claims):
+            compatibility.check_early(supplier)
+        most = math.ceil(len(claims) / part.count) if part else len(claims)
+        workers = 1 if pdb else min(jobs or _default_jobs(claims), most)
+        own = {"strict": strict, "controls": controls, "canary": canary, "pdb": pdb}
+        valued = {"report": report, "junitxml": junitxml, "cell": cell, "shard": shard}
+        arguments = [
+            *as_flags({**flags, **own, **valued, "lf": last_failed}),
+            *(f"--allow-blocked={claim_id}" for claim_id in allow_blocked or []),
+            *([] if shuffle is None else [f"--shuffle={shuffle}"]),
+            *(["-x"] if exit_first else []),
+            *(["-k", keyword] if keyword else []),
+            *([f"--numprocesses={workers}", "--maxschedchunk=1"] if workers > 1 else []),
+        ]
+        status = _pytest(arguments, chosen, supplier.cache, as_json)
+    raise typer.Exit(status)
 
 
-def _checked(settings: Settings, report: Path | None) -> Supplier:
-    """The plugin would find the same mistakes, but only after its workers had started."""
-    supplier = Supplier(settings)
-    if settings.helm_bin:
-        _ = supplier.helm
-    if report:
-        files.make_folder(report.expanduser())
-    return supplier
+def _check_writable(junitxml: Path) -> None:
+    files.make_folder(junitxml.parent, "--junitxml")
+    if junitxml.is_dir() or not os.access(
+        junitxml if junitxml.exists() else junitxml.parent, os.W_OK
+    ):
+        raise UsageError(f"Cannot write the --junitxml file {junitxml}.", "Choose another.")
 
 
-def _default_jobs(chosen: list[catalogue.Entry]) -> int:
+def _chosen(everything: Catalogue, selection: list[str], controls: bool) -> Catalogue:
+    chosen = everything.select(selection)
+    if not any(claim.control or not controls for claim in chosen.claims):
+        chosen.check_loaded()
+        raise UsageError(*_NO_MATCH)
+    for refusal in everything.refusals:
+        if refusal not in chosen.refusals:
+            say(f"Left out, since it was not asked for: {refusal}", "yellow", errors)
+    return chosen
+
+
+def _default_jobs(claims: list[Claim]) -> int:
     cores = os.cpu_count() or 1
     # Experiments on a cluster mostly wait; a worker pays off only after several of the others.
-    if any("api" in entry.claim.all_needs for entry in chosen):
+    if any("api" in claim.all_needs for claim in claims):
         return min(2 * cores + 1, 8)
-    return min(cores, 1 + len(chosen) // 10)
+    return min(cores, 1 + len(claims) // 10)
 
 
-def _pytest(
-    arguments: list[str], chosen: list[catalogue.Entry], labs: Path, cache: Cache, scratch: Path
-) -> int:
-    if not chosen:
-        return _NOTHING_SELECTED
-    # Through the environment as well, for xdist's workers.
-    os.environ["PYTHONDONTWRITEBYTECODE"] = os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    sys.dont_write_bytecode = True
+def _pytest(arguments: list[str], chosen: Catalogue, cache: Cache, as_json: bool) -> int:
     machine.relax_timers()
-    for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
-        os.environ.pop(name, None)
-    (scratch / "pytest.ini").touch()
-    import pytest
-
-    return pytest.main(
-        [
-            *(word for plugin in _PLUGINS for word in ("-p", plugin)),
-            *("-c", str(scratch / "pytest.ini"), f"--rootdir={labs}", f"--confcutdir={labs}"),
-            *("-o", f"cache_dir={cache.root / 'pytest' / fingerprint(labs)}"),
-            *(f"--basetemp={scratch / 'tmp'}", "--import-mode=importlib"),
-            *_QUIET,
-            *arguments,
-            *(f"{entry.file}::{entry.function}" for entry in chosen),
-        ]
-    )
+    with cache.own_scratch() as scratch:
+        (scratch / "chosen").write_text(json.dumps([entry.node_id for entry in chosen.entries]))
+        private = [f"--kindlab-select={scratch / 'chosen'}", f"--kindlab-report-copy={scratch}"]
+        private.append(f"--basetemp={scratch / 'tmp'}")
+        with _stdout_to_stderr() if as_json else nullcontext():
+            status = run_pytest(chosen.labs, cache, _PLUGINS, [*_QUIET, *private, *arguments])
+        if has_report := (scratch / FILE_NAME).exists():
+            print((scratch / FILE_NAME).read_text() if as_json else "", end="")
+    if status == pytest.ExitCode.NO_TESTS_COLLECTED:
+        raise UsageError(*_NO_MATCH)
+    if status == pytest.ExitCode.USAGE_ERROR:
+        raise UsageError("Nothing was run.")  # pytest has said why
+    if status in {pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED} and not has_report:
+        raise EnvironmentFailure("The run ended without a report, so nothing has been judged.")
+    return status
 
 
 @contextmanager

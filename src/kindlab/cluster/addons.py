@@ -23,7 +23,7 @@ _ARGOCD = MANIFESTS / "argocd"
 
 
 @dataclass(frozen=True)
-class Site:
+class InstallContext:
     """What an add-on is installed with."""
 
     supplier: Supplier
@@ -36,22 +36,22 @@ class Site:
         return self.folder / f"installed-{fingerprint(*inputs)}"
 
 
-def wait_for_node(site: Site) -> None:
+def wait_for_node(context: InstallContext) -> None:
     def taints() -> list[str]:
-        (node,) = site.api.all("nodes")
+        (node,) = context.api.all("nodes")
         return [taint.key for taint in node.spec.get("taints", [])]
 
     if taints():
         with progress.step("Waiting until the node takes pods"):
-            Wait(site.api).until("the node has no taint", taints, equals=[])
+            Wait(context.api).until("the node has no taint", taints, equals=[])
 
 
-def install_gateway_api(site: Site) -> None:
-    files = site.supplier.bundle("gateway-api")
-    receipt = site.receipt(files)
-    if not (receipt.exists() and site.api.find("customresourcedefinitions", GATEWAY_CLASSES)):
+def install_gateway_api(context: InstallContext) -> None:
+    files = context.supplier.bundle("gateway-api")
+    receipt = context.receipt(files)
+    if not (receipt.exists() and context.api.find("customresourcedefinitions", GATEWAY_CLASSES)):
         with progress.step("Installing the Gateway API's CRDs"):
-            _install_crds(site, files)
+            _install_crds(context, files)
         receipt.touch()
 
 
@@ -64,42 +64,44 @@ def argocd_crds(supplier: Supplier) -> list[Path]:
         return [_ARGOCD / "minimal-crds.yaml"]
 
 
-def install_argocd(site: Site) -> None:
-    api = site.api.within(argocd.NAMESPACE)
+def install_argocd(context: InstallContext) -> None:
+    api = context.api.within(argocd.NAMESPACE)
     existing = api.find("namespaces", argocd.NAMESPACE)
     if existing and existing.metadata.labels.get("app.kubernetes.io/managed-by") != "kindlab":
         raise EnvironmentFailure(
             f"This cluster has a namespace {argocd.NAMESPACE} that kindlab did not make.",
             "Run without --cluster-name, on a cluster of its own.",
         )
-    pins = site.supplier.pins.images
+    pins = context.supplier.pins.images
     images = {name: Reference.parse(pins[name].image).full_name for name in ("argocd", "redis")}
     manifests = Template((_ARGOCD / "argocd.yaml").read_text()).substitute(images)
-    crds = argocd_crds(site.supplier)
-    receipt = site.receipt(crds, manifests)
+    crds = argocd_crds(context.supplier)
+    receipt = context.receipt(crds, manifests)
     if receipt.exists() and [is_ready(pod) for pod in api.pods()] == [True, True]:
         return
     with progress.step("Starting Argo CD"):
-        _install_crds(site, crds)
-        site.kubectl("apply --server-side -f -", stdin=manifests)
-        site.kubectl(f"rollout status deployments -n {argocd.NAMESPACE} --timeout=3m")
+        _install_crds(context, crds)
+        context.kubectl("apply --server-side -f -", stdin=manifests)
+        context.kubectl(f"rollout status deployments -n {argocd.NAMESPACE} --timeout=3m")
         # DNS and the Service come up by themselves, some seconds after the pods.
-        GitServer(site.kubectl).wait_until_reachable(Wait(api))
+        GitServer(context.kubectl).wait_until_reachable(Wait(api))
     receipt.touch()
 
 
-def _install_crds(site: Site, files: list[Path]) -> None:
+def _install_crds(context: InstallContext, files: list[Path]) -> None:
     arguments = [word for file in files for word in ("-f", str(file))]
     # Server-side, since the larger ones overflow kubectl's last-applied annotation.
-    applied = site.kubectl("apply --server-side -o name", *arguments).stdout.split()
+    applied = context.kubectl("apply --server-side -o name", *arguments).stdout.split()
     for kind, _, name in (line.partition("/") for line in applied):
         if kind.startswith("customresourcedefinition"):
-            Wait(site.api).condition("customresourcedefinitions", name, "Established")
+            Wait(context.api).condition("customresourcedefinitions", name, "Established")
 
 
 # By need, in the order of installation.
-ADDONS: dict[str, Callable[[Site], None]] = {
+ADDONS: dict[str, Callable[[InstallContext], None]] = {
     "pods": wait_for_node,
     "gateway-api": install_gateway_api,
     "argocd": install_argocd,
 }
+# Where an add-on's pods run, whose health then bears on the claims with that need.
+NAMESPACES = {"argocd": argocd.NAMESPACE}

@@ -1,12 +1,16 @@
 """Finds kindlab's clusters in every engine that works, and removes those that nobody wants."""
 
+import shutil
 from dataclasses import dataclass, field
 
+from kindlab.cluster import leftovers
 from kindlab.cluster.lifecycle import Clusters, State
+from kindlab.drive.api import Api
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.host import engine
 from kindlab.supply.supplier import Supplier
 
+FAILED_WORK = "failed"  # in the cache: the folders of experiments that failed under --keep-cluster
 _NODE_IMAGES = "localhost/kindlab/node:"
 
 
@@ -42,6 +46,7 @@ def clean(supplier: Supplier, everything: bool) -> Outcome:
         for name in sorted(clusters.names()):
             if (state := clusters.delete_if(name, *unwanted)) not in unwanted:
                 outcome.left.append(f"the cluster {name}, which is {state}")
+                outcome.removed += _remove_leftovers(clusters, name)
             elif state == "kept":
                 outcome.removed.append(f"the cluster {name}")
             else:
@@ -49,7 +54,18 @@ def clean(supplier: Supplier, everything: bool) -> Outcome:
         if everything and not outcome.left:
             outcome.removed += _remove_node_images(clusters.engine)
     outcome.removed += [f"the folder {folder}" for folder in supplier.cache.sweep()]
+    if everything and (failed := supplier.cache.root / FAILED_WORK).exists():
+        shutil.rmtree(failed)
+        outcome.removed.append(f"the folder {failed}")
     return outcome
+
+
+def _remove_leftovers(clusters: Clusters, name: str) -> list[str]:
+    cluster = clusters.named(name)
+    if not leftovers.found_in(cluster) or clusters.ailment(name):
+        return []
+    removed = leftovers.remove(cluster, Api(cluster.kubeconfig, cluster.folder))
+    return [f"the namespace {each} of {name}, with what belongs to it" for each in removed]
 
 
 def _all_clusters(supplier: Supplier) -> list[Clusters]:

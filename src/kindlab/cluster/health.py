@@ -1,90 +1,101 @@
-"""Tells a cluster that contradicts a lesson from one that has stopped working."""
+"""Probes that tell a cluster that contradicts a lesson from one that has stopped working.
 
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+Each gives what is wrong under the need that it spoils, so that it stops no claim without that need.
+"""
 
-from kindlab.drive.api import Api
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from kindlab.drive.api import Api, ApiRefusal
 from kindlab.drive.failures import Absent
 from kindlab.drive.objects import condition, from_json
 from kindlab.errors import EnvironmentFailure
-from kindlab.host import signals
+from kindlab.host.engine import Engine
 
-_TIMEOUTS = (3, 10)
-_PULSE_SECONDS = 3
-_LOOK_SECONDS = 2
-# Long enough for a busy machine, and short enough that a run on a dead node ends within a minute.
-_SILENCE_SECONDS = 25
+PATIENCE_SECONDS = 5
+Findings = dict[str, str]
+
+_LOOK_INSIDE = 'grep -sh ") T " /proc/[0-9]*/stat; df -Pk /var'
+_PROGRAMS = {"kube": "api", "etcd": "api", "containerd": "api", "coredns": "pods"}
+_FREE_KILOBYTES = re.compile(r" (\d+) +\d+% +/\S*$")
 
 
-def sickness(api: Api, *, runs_pods: bool = True) -> str:
-    """What is wrong with the cluster, or nothing."""
+class ApiProbe:
+    def __init__(self, api: Api, node: str, addons: Mapping[str, str]) -> None:
+        """`addons` has the need that each add-on's namespace serves, once that add-on is up."""
+        self._api = api
+        self._node = node
+        self._addons = addons
+        self._seen_running: set[tuple[str, str, str]] = set()
 
-    def read(path: str) -> bytes:
-        return api.request("GET", path, accept="*/*", timeouts=_TIMEOUTS)
+    def __call__(self) -> Findings:
+        try:
+            return self._nodes() | self._containers() | self._control_plane()
+        except (EnvironmentFailure, Absent) as failure:
+            return {"api": str(failure)}
 
+    def _nodes(self) -> Findings:
+        for node in self._read("/api/v1/nodes")["items"]:
+            if (ready := condition(node, "Ready")).status != "True":
+                # kindest/node says False until its pod network is up. Only pods wait for that.
+                need = "pods" if ready.status == "False" else "api"
+                return {need: f"The node is not ready: {ready.get('message')}"}
+        return {}
+
+    def _containers(self) -> Findings:
+        """The kubelet asks the runtime for these, whereas a pod's status lags behind both."""
+        needs = {"kube-system": "pods", **self._addons}
+        running = {
+            (pod.metadata.namespace, pod.metadata.name, container.name)
+            for pod in self._read(f"/api/v1/nodes/{self._node}/proxy/runningpods/")["items"] or []
+            if pod.metadata.namespace in needs
+            for container in pod.spec.containers or []
+        }
+        died = {each for each in self._seen_running - running if self._should_run(*each)}
+        self._seen_running = running | died
+        return {
+            "api" if pod.endswith(self._node) else needs[namespace]: f"Its {container} has died."
+            for namespace, pod, container in sorted(died)
+        }
+
+    def _should_run(self, namespace: str, name: str, container: str) -> bool:
+        """A lesson may well delete or replace such a pod."""
+        pod = self._read(f"/api/v1/namespaces/{namespace}/pods/{name}", may_lack=True)
+        if not pod or "deletionTimestamp" in pod.metadata or pod.spec.restartPolicy != "Always":
+            return False
+        return container in [each.name for each in pod.spec.containers]
+
+    def _control_plane(self) -> Findings:
+        """These listen only inside the node, and only this deprecated resource asks them."""
+        statuses = self._read("/api/v1/componentstatuses", may_lack=True) or {"items": []}
+        down = [c.metadata.name for c in statuses["items"] if c.conditions[0].status != "True"]
+        return {"api": f"Its {down[0]} is down."} if down else {}
+
+    def _read(self, path: str, *, may_lack: bool = False) -> Any:
+        timeouts = (PATIENCE_SECONDS, PATIENCE_SECONDS)
+        try:
+            return from_json(self._api.request("GET", path, accept="*/*", timeouts=timeouts))
+        except ApiRefusal as refusal:
+            if may_lack and refusal.status == 404:
+                return None
+            raise
+        except EnvironmentFailure:
+            asked = "kubelet" if "/proxy/" in path else "control plane"
+            raise EnvironmentFailure(f"Its {asked} stopped answering.") from None
+
+
+def inside_node(engine: Engine, node: str, addons: Mapping[str, str]) -> Findings:
+    """What no API tells: a frozen program, or a full disk. An add-on's go by its namespace."""
     try:
-        read("/readyz")
-        for node in from_json(read("/api/v1/nodes"))["items"]:
-            ready = condition(node, "Ready")
-            # kindest/node says False until its pod network is up. Only pods wait for that.
-            if ready.status != "True" and (runs_pods or ready.status != "False"):
-                return f"The node is not ready: {ready.get('message')}"
-            # The node's condition lags a dead kubelet by most of a minute.
-            read(f"/api/v1/nodes/{node.metadata.name}/proxy/healthz")
-        for component in from_json(read("/api/v1/componentstatuses"))["items"]:
-            if component.conditions[0].status != "True":
-                return f"The cluster's {component.metadata.name} is down."
-    except (EnvironmentFailure, Absent) as failure:
-        return str(failure)
-    return ""
-
-
-@contextmanager
-def watched(api: Api, node: str, on_death: Callable[[], object]) -> Iterator[None]:
-    """Calls `on_death`, from another thread, once the node's kubelet has long been out of reach."""
-    done = threading.Event()
-
-    def watch() -> None:
-        silent_since = None
-        while not done.wait(_PULSE_SECONDS):
-            asked = time.monotonic()
-            if _has_pulse(api, node):
-                silent_since = None
-                continue
-            silent_since = silent_since or asked
-            if time.monotonic() - silent_since > _SILENCE_SECONDS and not done.is_set():
-                on_death()
-                return
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield
-    finally:
-        done.set()
-
-
-@contextmanager
-def ended_once(has_died: Callable[[], bool], *, at_once: bool = True) -> Iterator[None]:
-    """Fails the block, which would else sit out every one of its deadlines on a dead cluster."""
-
-    def look() -> None:
-        if has_died():
-            raise EnvironmentFailure(
-                "The cluster's node stopped answering during the run.",
-                "`kindlab doctor` checks the usual causes, such as too little memory.",
-            )
-
-    with signals.every(_LOOK_SECONDS, look):
-        if at_once:
-            look()
-        yield
-
-
-def _has_pulse(api: Api, node: str) -> bool:
-    try:
-        api.request("GET", f"/api/v1/nodes/{node}/proxy/healthz", accept="*/*", timeouts=(3, 5))
+        seen = engine("exec", node, "sh", "-c", _LOOK_INSIDE, timeout=30, check=False).stdout
     except EnvironmentFailure:
-        return False
-    return True
+        return {}  # a node that is out of reach is the other probe's to report
+    if (free := _FREE_KILOBYTES.search(seen)) and int(free[1]) < 1024:
+        return {"api": "Its node's disk is full."}
+    return {
+        need: f"Its {program} is frozen."
+        for program in re.findall(r"\((\S+)\) T ", seen)
+        for prefix, need in {**_PROGRAMS, **addons}.items()
+        if program.startswith(prefix)
+    }

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from kindlab.cluster.lifecycle import Cluster
+from kindlab.cluster.records import Cluster
 from kindlab.host import process, progress
 from kindlab.host.engine import Engine
-from kindlab.supply.parts import Image
+from kindlab.supply.artifacts import Image
 
 
 def load(images: Mapping[str, Image], cluster: Cluster, engine: Engine, kind: Path) -> None:

@@ -8,6 +8,7 @@ and it outlives the cache. It names the cache, so that two users of one engine s
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
 from kindlab.errors import EnvironmentFailure
 from kindlab.host.engine import Engine
@@ -21,7 +22,8 @@ class NodeContainer:
     id: str
     cluster: str
     is_ours: bool
-    is_running: bool
+    state: Literal["running", "paused", "stopped"]
+    is_assembled: bool
 
 
 def mark(cache: Path, name: str) -> str:
@@ -48,10 +50,16 @@ def nodes(engine: Engine, cache: Path, name: str = "") -> list[NodeContainer]:
             id=container["Id"],
             cluster=(cluster := container["Config"]["Labels"][_KIND_LABEL]),
             is_ours=container["Config"]["Image"] == mark(cache, cluster),
-            is_running=container["State"]["Running"],
+            state=_state(container["State"]),
+            is_assembled="/kind/entrypoint" in (container["Config"].get("Entrypoint") or ""),
         )
         for container in json.loads(answer.stdout)
     ]
+
+
+def _state(told: dict[str, Any]) -> Literal["running", "paused", "stopped"]:
+    # Docker calls a paused container running, and Podman does not.
+    return "paused" if told.get("Paused") else "running" if told["Running"] else "stopped"
 
 
 def _node_ids(engine: Engine, name: str) -> list[str]:

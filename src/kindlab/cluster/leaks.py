@@ -1,43 +1,62 @@
-"""Finds the cluster-scoped objects that an experiment made and that nothing else would remove.
+"""Finds what an experiment made outside its own namespaces, where nothing else would remove it."""
 
-Experiments run side by side, so a new object may be anybody's. Only the experiment's own transcript
-can pin one on it: what kubectl said that it made, and the namespace that Helm was told to make.
-"""
+from collections.abc import Callable, Iterator
 
-import re
-from collections.abc import Iterator
-
+from kindlab.drive import releases
 from kindlab.drive.api import Api
-from kindlab.drive.evidence import Evidence
 from kindlab.drive.failures import Absent
-
-_KUBECTL_WRITES = re.compile(r"\bkubectl\b.*\b(create|apply)\b")
-_WRITTEN = re.compile(r"^([a-z0-9]+)[a-z0-9.-]*/(\S+?)(?: created| serverside-applied)?$", re.M)
-_HELM_MAKES = re.compile(r"\bhelm\b(?=.*--create-namespace).* (?:-n|--namespace)[ =]([a-z0-9-]+)")
+from kindlab.drive.footprint import Footprint
+from kindlab.drive.objects import Fields
 
 
-def remove(api: Api, namespace: str, since: str, evidence: Evidence) -> list[str]:
-    """Deletes them, and returns those that were not named after the namespace."""
+def remove(
+    api: Api, since: str, footprint: Footprint, uninstall: Callable[[str, str], object]
+) -> list[str]:
+    """Deletes them, and returns those that are not named after the connection's namespace."""
+    own = api.namespace
+    assert own
+    named = [name for name in sorted(footprint.namespaces) if own not in name]
+    shared = [name for name in named if _is_older(api.find("namespaces", name), since)]
     leaked = []
-    for kind, name in dict.fromkeys(_written(evidence)):
-        try:
-            found = None if api.is_namespaced(kind) else api.find(kind, name)
-        except Absent:  # its CRD has gone
-            continue
-        if not found or "deletionTimestamp" in found.metadata:
-            continue
-        if found.metadata.creationTimestamp < since:
-            continue  # it only changed somebody else's
-        if namespace not in name:
-            leaked.append(f"{kind}/{name}")
-        if namespace not in name or kind != "namespace":  # its own are for `namespaces.sweep`
-            api.delete(kind, name)
+    for kind, name, namespace in _places(api, footprint, shared):
+        found = api.within(namespace).find(kind, name)
+        # An older one is somebody else's, which the experiment only changed.
+        if found and "deletionTimestamp" not in found.metadata and not _is_older(found, since):
+            api.within(namespace).delete(kind, name)
+            where = f" in the namespace {namespace}" if namespace else ""
+            leaked += [] if own in name else [f"{kind}/{name}{where}"]
+    for name, namespace in dict.fromkeys(footprint.releases):
+        if namespace in {*shared, "default"} and releases.revisions(api.within(namespace), name):
+            uninstall(name, namespace)
+            leaked += [] if own in name else [f"the release {name} in the namespace {namespace}"]
     return leaked
 
 
-def _written(evidence: Evidence) -> Iterator[tuple[str, str]]:
-    for step in evidence.transcript:
-        command = step.get("command", "")
-        if _KUBECTL_WRITES.search(command):
-            yield from _WRITTEN.findall(step["stdout"])
-        yield from (("namespace", name) for name in _HELM_MAKES.findall(command))
+def cluster_kinds(api: Api, footprint: Footprint) -> set[str]:
+    """The cluster-scoped kinds of which it made any."""
+    return {kind for kind, _ in footprint.objects if _is_namespaced(api, kind) is False}
+
+
+def _places(
+    api: Api, footprint: Footprint, shared: list[str]
+) -> Iterator[tuple[str, str, str | None]]:
+    for kind, name in dict.fromkeys(footprint.objects):
+        is_namespaced = _is_namespaced(api, kind)
+        if is_namespaced is False and str(api.namespace) not in name:  # else it is swept
+            yield kind, name, None
+        elif is_namespaced:
+            yield from ((kind, name, namespace) for namespace in shared)
+            # A file of the lab's may name that namespace, where no command does.
+            if "default" not in shared and not api.find(kind, name):
+                yield kind, name, "default"
+
+
+def _is_namespaced(api: Api, kind: str) -> bool | None:
+    try:
+        return api.is_namespaced(kind)
+    except Absent:  # its CRD has gone
+        return None
+
+
+def _is_older(found: Fields | None, since: str) -> bool:
+    return bool(found and found.metadata.creationTimestamp < since)

@@ -1,19 +1,20 @@
 """Creates, reuses and deletes clusters, and only those that carry kindlab's mark.
 
-A run holds its cluster's lock for as long as it lives. A marked cluster whose lock is free, and
-which was not kept on purpose, is therefore one that a killed run left behind.
+A run holds its cluster's lock for as long as it lives. A cluster that is noted as temporary, and
+whose lock is free, is therefore one that a killed run left behind. Any other counts as kept.
 """
 
-import json
 import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
-from kindlab.cluster import advice, inventory, podman_shim, turns
+from kindlab.cluster import advice, inventory, podman_shim, reuse, sharing
+from kindlab.cluster.records import Cluster
+from kindlab.drive.api import Api
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.host import locks, process, progress, signals
 from kindlab.host.engine import Engine, provide_modules_folder
@@ -22,38 +23,6 @@ from kindlab.supply.supplier import Supplier
 _TIME_LIMITS = {"create": 600, "delete": 120}
 
 State = Literal["in use", "kept", "abandoned"]
-
-
-@dataclass(frozen=True)
-class Cluster:
-    name: str
-    folder: Path
-
-    @property
-    def kubeconfig(self) -> Path:
-        return self.folder / "kubeconfig"
-
-    @property
-    def node(self) -> str:
-        return f"{self.name}-control-plane"
-
-    @property
-    def kept_record(self) -> Path:
-        return self.folder / "kept.json"
-
-    @property
-    def is_kept(self) -> bool:
-        return self.kept_record.exists()
-
-    @property
-    def kind(self) -> Path:
-        """The kind that made the cluster, so that deleting it needs no source and no network."""
-        return self.folder / "kind"
-
-    @property
-    def kept_in(self) -> str | None:
-        """The engine that holds it, if it is kept."""
-        return json.loads(self.kept_record.read_text()).get("engine") if self.is_kept else None
 
 
 class Clusters:
@@ -71,10 +40,10 @@ class Clusters:
         cluster = self.named(name)
         with ExitStack() as ownership:
             ownership.enter_context(locks.held(self._lock(name), f"the cluster {name}"))
-            if (nodes := self._own_nodes(name)) and cluster.is_kept:
-                self._check_reusable(cluster, nodes)
+            if (nodes := self._own_nodes(name)) and not cluster.is_temporary:
+                reuse.reopen(cluster, nodes[0], self.engine, self._supplier)
                 progress.say(f"Using the kept cluster {name}")
-                with turns.visit(cluster.folder):
+                with sharing.in_use(cluster.folder):
                     ownership.close()
                     yield cluster
                 return
@@ -89,10 +58,10 @@ class Clusters:
             image = self._image_in_engine()
             try:
                 self._create(cluster, image)
-                with turns.visit(cluster.folder):
+                with sharing.in_use(cluster.folder):
                     if keep:
-                        record = json.dumps(self._identity() | {"engine": self.engine.name})
-                        self._cache.write(f"clusters/{name}/{cluster.kept_record.name}", record)
+                        with self._cache.writing():
+                            cluster.keep(reuse.identity(self._supplier, self.engine))
                         ownership.close()
                     yield cluster
             finally:
@@ -109,11 +78,26 @@ class Clusters:
         """The cluster's state. Unless it is in use, no run can take it until the block ends."""
         cluster = self.named(name)
         with locks.held_if_free(self._lock(name)) as is_free:
-            if not is_free or turns.has_visitors(cluster.folder):
+            if not is_free or sharing.is_in_use(cluster.folder):
                 yield "in use"
                 return
             has_node = any(n.is_ours for n in inventory.nodes(self.engine, self._cache.root, name))
-            yield "kept" if has_node and cluster.is_kept else "abandoned"
+            yield "kept" if has_node and not cluster.is_temporary else "abandoned"
+
+    def ailment(self, name: str) -> str:
+        """What keeps a kept cluster from being used as it is, if anything."""
+        cluster = self.named(name)
+        for node in inventory.nodes(self.engine, self._cache.root, name):
+            if node.state != "running":
+                return f"its node is {node.state}"
+        if not (cluster.record and reuse.is_whole_kubeconfig(cluster.kubeconfig)):
+            return "its records in the cache are lost or damaged"
+        with TemporaryDirectory() as scratch:
+            return (
+                ""
+                if reuse.answers(Api(cluster.kubeconfig, Path(scratch)))
+                else "it does not answer"
+            )
 
     def delete_if(self, name: str, *states: State) -> State:
         """Returns the state in which it was found."""
@@ -139,25 +123,6 @@ class Clusters:
             )
         return nodes
 
-    def _identity(self) -> dict[str, str]:
-        return {"kubernetes": self._supplier.kubernetes, "sources": self._supplier.source.name}
-
-    def _check_reusable(self, cluster: Cluster, nodes: list[inventory.NodeContainer]) -> None:
-        remove = f"`kindlab down --cluster-name {cluster.name}`"
-        made_with = json.loads(cluster.kept_record.read_text())
-        made_with.pop("engine", None)
-        if made_with != self._identity():
-            flags = " ".join(f"--{flag} {value}" for flag, value in made_with.items())
-            raise UsageError(
-                f"The cluster {cluster.name} was made with {flags}.",
-                f"Give the same options, or delete it with {remove}.",
-            )
-        if not all(node.is_running for node in nodes):
-            raise EnvironmentFailure(
-                f"The node of the cluster {cluster.name} is stopped.",
-                f"Start it with `{self.engine.name} start {cluster.node}`, or use {remove}.",
-            )
-
     def _image_in_engine(self) -> str:
         image = self._supplier.node.image
         with locks.held(self._cache.lock_file("node-image"), "loading the node image"):
@@ -175,6 +140,7 @@ class Clusters:
             with self._cache.writing():
                 shutil.rmtree(cluster.folder, ignore_errors=True)
                 cluster.folder.mkdir(mode=0o700, parents=True)
+                cluster.note_temporary()
                 cluster.kind.symlink_to(kind)
                 env = podman_shim.environment(self.engine, cluster.folder / "shim")
             try:

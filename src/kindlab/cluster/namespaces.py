@@ -1,6 +1,8 @@
 """A namespace for each experiment, and the removal of whatever the experiment made."""
 
+import re
 import secrets
+from collections.abc import Iterable
 
 from kindlab.drive.api import Api
 from kindlab.drive.failures import Absent
@@ -34,7 +36,8 @@ GATEWAY_CLASSES = "gatewayclasses.gateway.networking.k8s.io"
 
 
 def unique_name(label: str) -> str:
-    return f"{label[:32].strip('-')}-{secrets.token_hex(3)}"
+    plain = re.sub(r"[^a-z0-9]+", "-", label.lower())[:32].strip("-")
+    return f"{plain or 'claim'}-{secrets.token_hex(3)}"
 
 
 def create(api: Api, name: str) -> str:
@@ -47,14 +50,21 @@ def create(api: Api, name: str) -> str:
     return str(api.get("namespaces", name).metadata.creationTimestamp)
 
 
-def sweep(api: Api, name: str, *, only_empty: bool = False) -> None:
+def touched(api: Api, named: Iterable[str]) -> list[str]:
+    """Besides the connection's own: those named after it, and the others given, if they exist."""
+    existing = {item.metadata.name for item in api.all("namespaces", metadata_only=True)}
+    ours = {name for name in existing if str(api.namespace) in name}
+    return sorted((ours | existing.intersection(named)) - {api.namespace})
+
+
+def sweep(api: Api, name: str, *, only_empty: bool = False, also: Iterable[str] = ()) -> None:
     """Deletes the namespace, and each cluster-scoped object named after it or released from it.
 
     It does not wait: names are never reused, so a namespace that hangs is in nobody's way.
     Deleting one has Kubernetes go through every kind that it knows, several times. `only_empty`
-    spares that work, for a cluster that is about to go itself.
+    spares that work, for a cluster that is about to go itself. `also` has further kinds to look at.
     """
-    for kind in (*([GATEWAY_CLASSES] if _serves_gateway_classes(api) else []), *_SWEPT):
+    for kind in (*also, *([GATEWAY_CLASSES] if _serves_gateway_classes(api) else []), *_SWEPT):
         for item in api.all(kind, metadata_only=True):
             if not _belongs(item.metadata, name) or "deletionTimestamp" in item.metadata:
                 continue

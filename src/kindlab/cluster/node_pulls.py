@@ -2,7 +2,7 @@
 
 import json
 
-from kindlab.cluster.lifecycle import Cluster
+from kindlab.cluster.records import Cluster
 from kindlab.host.engine import Engine
 from kindlab.host.network import shown
 from kindlab.settings import Settings

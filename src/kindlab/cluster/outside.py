@@ -6,18 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 from kindlab.errors import either
 from kindlab.host import network
-from kindlab.supply.pins import Pins
 
 _PROBE_SECONDS = 5
 
 
-def unreachable(needs: Iterable[str], pins: Pins) -> dict[str, str]:
-    """For each host among the needs that cannot be used now, why not."""
+def unreachable(needs: Iterable[str], known_url: str) -> dict[str, str]:
+    """For each host among the needs that cannot be used now, why not. `known_url` is any host's."""
 
     def outage(need: str) -> str:
         if need == "host:*":
-            url = f"{pins.charts['traefik'].repository.rstrip('/')}/index.yaml"
-            return network.outage(url, _PROBE_SECONDS, refusals=network.FILTERED)
+            return network.outage(known_url, _PROBE_SECONDS, refusals=network.FILTERED)
         # A host's front page may be missing or forbidden, and the host be well.
         return network.outage(f"https://{need.removeprefix('host:')}/", _PROBE_SECONDS)
 

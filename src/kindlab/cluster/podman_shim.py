@@ -21,12 +21,12 @@ def environment(engine: Engine, folder: Path) -> dict[str, str]:
     """The one for kind, in which `podman` is a script in that folder that adds the options."""
     if engine.name != "podman":
         return engine.env
-    shim = folder / "podman"
+    shim, path = folder / "podman", os.environ.get("PATH", os.defpath)
     folder.mkdir(exist_ok=True)
     shim.write_text(
         "#!/bin/sh\n"
         f'if [ "$1" = run ]; then shift; set -- run {shlex.join(_OPTIONS)} "$@"; fi\n'
-        f"PATH={shlex.quote(path := os.environ.get('PATH', os.defpath))}\n"
+        f"PATH={shlex.quote(path)}\n"
         'exec podman "$@"\n'
     )
     shim.chmod(0o755)

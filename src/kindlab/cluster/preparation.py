@@ -13,18 +13,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from kindlab.cluster import compatibility, images, node_pulls, outside
-from kindlab.cluster.addons import ADDONS, Site, argocd_crds
-from kindlab.cluster.bench import Bench, Obstacle
-from kindlab.cluster.lifecycle import Cluster, Clusters
+from kindlab.cluster import compatibility, images, node_pulls, outside, reuse
+from kindlab.cluster.addons import ADDONS, InstallContext, argocd_crds
+from kindlab.cluster.lifecycle import Clusters
+from kindlab.cluster.prepared import Obstacle, Prepared
 from kindlab.drive.api import Api
 from kindlab.drive.evidence import Evidence
 from kindlab.drive.kubectl import Kubectl
 from kindlab.drive.shell import Shell
 from kindlab.errors import EnvironmentFailure, Unavailable
 from kindlab.host import engine, locks
-from kindlab.host.engine import Engine
-from kindlab.supply.parts import Tool
+from kindlab.supply.artifacts import Tool
 from kindlab.supply.supplier import Supplier
 
 Needs = frozenset[str]
@@ -36,11 +35,15 @@ class Preparation:
         supplier: Supplier,
         folder: Path,
         cleanup: ExitStack,
-        vigil: Callable[[], AbstractContextManager[None]] = nullcontext,
+        guard: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
-        """`cleanup` takes the deletion of the cluster. `vigil` ends work on it if it dies."""
-        self._vigil = vigil
-        self.bench = Bench(tools=folder / "bin")
+        """`cleanup` takes the deletion of the cluster. `guard` ends work on it if it dies."""
+        self._guard = guard
+        self.prepared = Prepared(
+            tools=folder / "bin",
+            aliases=supplier.aliases,
+            known_url=supplier.pins.charts["traefik"].index_url,
+        )
         self._supplier = supplier
         self._settings = supplier.settings
         self._folder = folder
@@ -52,21 +55,24 @@ class Preparation:
         self._claims = claims
         self._fetch_files()
         self._fetch_images()
+        if self._wanted("api"):  # with no cluster to ask
+            self.prepared.versions["kubernetes"] = self._supplier.node.version
 
     @property
     def environment(self) -> dict[str, Any]:
         """What was used, as reports give it."""
+        found = self.prepared.engine
         return {
             "kindlab": version("kindlab"),
             "platform": f"{sys.platform}-{platform.machine()}",
-            "sources": self.bench.sources,
-            "engine": self.bench.engine,
-            **self.bench.versions,
+            "sources": self.prepared.sources,
+            "engine": found and f"{found.product} {found.version}",
+            **self.prepared.versions,
             "substitutions": [asdict(change) for change in self._supplier.substitutions],
         }
 
     def raise_failures(self) -> None:
-        for obstacle in self.bench.obstacles.values():
+        for obstacle in self.prepared.obstacles.values():
             if obstacle.is_failure:
                 raise EnvironmentFailure(obstacle.reason)
 
@@ -74,36 +80,49 @@ class Preparation:
         for _ in self.stages(claims):
             pass
 
-    def stages(self, claims: Collection[Needs]) -> Iterator[Bench]:
-        """Yields the bench whenever more claims can start on it."""
+    def stages(self, claims: Collection[Needs]) -> Iterator[Prepared]:
+        """Yields whenever more claims can start."""
         self._claims = claims
         self._fetch_files()
-        clusters, name = None, self._settings.cluster_name or f"kindlab-{secrets.token_hex(3)}"
-        if self._wanted("api"):
-            with self._meeting("api"):
-                clusters = Clusters(engine.find_or_install(self._settings), self._supplier)
-                self.bench.engine = f"{clusters.engine.product} {clusters.engine.version}"
-                clusters.refuse_if_foreign(name)
-                compatibility.check(self._supplier, clusters.engine)
-                self._fetch_images()
+        name = self._settings.cluster_name or f"kindlab-{secrets.token_hex(3)}"
+        clusters = self._find_engine(name) if self._wanted("api") else None
         needs = dict.fromkeys(["api", *ADDONS, *self._needs_with_images()])
-        self.bench.pending = [frozenset({need, "api"}) for need in needs]
-        yield self.bench
-        if clusters and self._wanted("api"):
-            if not self._settings.cluster_name:
-                self._cleanup.callback(clusters.forget, name)
-            with self._meeting("api"):
-                running = clusters.running(name, self._settings.keep_cluster)
-                self.bench.cluster = self._cleanup.enter_context(running)
-                if self.bench.sources == "upstream":  # the assembled node is sealed
-                    node_pulls.steer(self.bench.cluster, clusters.engine, self._settings)
-            yield self.bench
+        self.prepared.pending = [frozenset({need, "api"}) for need in needs]
+        yield self.prepared
+        context = self._start_cluster(clusters, name) if clusters and self._wanted("api") else None
+        yield self.prepared
         for need in needs:
-            if clusters and self.bench.cluster and self._wanted(need, "api"):
-                with self._meeting(need, "api"), self._vigil():
-                    self._furnish(need, self.bench.cluster, clusters.engine)
-            self.bench.pending.remove(frozenset({need, "api"}))
-            yield self.bench
+            if context and self._wanted(need, "api"):
+                with self._recording_obstacle(need, "api"), self._guard():
+                    self._install(need, context)
+                    self.prepared.installed.append(need)
+            self.prepared.pending.remove(frozenset({need, "api"}))
+            yield self.prepared
+
+    def _find_engine(self, name: str) -> Clusters | None:
+        with self._recording_obstacle("api"):
+            clusters = Clusters(engine.find_or_install(self._settings), self._supplier)
+            self.prepared.engine = clusters.engine
+            clusters.refuse_if_foreign(name)
+            compatibility.check(self._supplier, clusters.engine)
+            self._fetch_images()
+            return clusters
+        return None
+
+    def _start_cluster(self, clusters: Clusters, name: str) -> InstallContext | None:
+        if not self._settings.cluster_name:
+            self._cleanup.callback(clusters.forget, name)
+        with self._recording_obstacle("api"):
+            running = clusters.running(name, self._settings.keep_cluster)
+            self.prepared.cluster = cluster = self._cleanup.enter_context(running)
+            if self.prepared.sources == "upstream":  # the assembled node is sealed
+                node_pulls.steer(cluster, clusters.engine, self._settings)
+            api = Api(cluster.kubeconfig, self._folder)
+            self._observe("kubernetes", self._supplier.node.version, reuse.server_version(api))
+            root, tools = self._folder / "addons", self.prepared.tools
+            kubectl = Kubectl(Shell.private(root, tools, Evidence(), cluster.kubeconfig), "default")
+            return InstallContext(self._supplier, kubectl, api, cluster.folder)
+        return None
 
     def _fetch_files(self) -> None:
         steps: dict[str, Callable[[], object]] = {
@@ -117,30 +136,29 @@ class Preparation:
         }
         for need, step in steps.items():
             if self._wanted(need):
-                with self._meeting(need, can_be_lacking=need != "helm"):
+                with self._recording_obstacle(need, can_be_lacking=need != "helm"):
                     step()
         self._check_hosts_and_programs()
 
     def _fetch_images(self) -> None:
         if self._wanted("api"):
-            with self._meeting("api"):
+            with self._recording_obstacle("api"):
                 self._link("kind", self._supplier.kind)
                 self._link("kubectl", self._supplier.kubectl)
-                self.bench.versions["kubernetes"] = self._supplier.node.version
+                _ = self._supplier.node
         for need in self._needs_with_images():
-            with self._meeting(need, "api"):
+            with self._recording_obstacle(need, "api"):
                 self._supplier.images(need)
 
-    def _furnish(self, need: str, cluster: Cluster, its_engine: Engine) -> None:
+    def _install(self, need: str, context: InstallContext) -> None:
+        cluster, its_engine = self.prepared.cluster, self.prepared.engine
+        assert cluster
+        assert its_engine
         with locks.held(cluster.folder / "addons.lock", f"add-ons of the cluster {cluster.name}"):
             if wanted := self._supplier.images(need):
                 images.load(wanted, cluster, its_engine, self._supplier.kind.path)
             if install := ADDONS.get(need):
-                shell = Shell.private(
-                    self._folder / "addons", self.bench.tools, Evidence(), cluster.kubeconfig
-                )
-                api = Api(cluster.kubeconfig, self._folder)
-                install(Site(self._supplier, Kubectl(shell, "default"), api, cluster.folder))
+                install(context)
 
     def _needs_with_images(self) -> Iterator[str]:
         for need in dict.fromkeys(pin.need for pin in self._supplier.pins.images.values()):
@@ -148,13 +166,13 @@ class Preparation:
                 yield need
 
     def _get_helm(self) -> None:
-        self.bench.sources = self._supplier.source.name
+        self.prepared.sources = self._supplier.source.name
         self._link("helm", self._supplier.helm)
 
     def _get_chart(self) -> None:
-        self.bench.chart = self._supplier.traefik_chart
-        self.bench.traefik_image_tag = self._supplier.traefik_image_tag
-        self.bench.versions["traefik_chart"] = self.bench.chart.version
+        self.prepared.chart = self._supplier.traefik_chart
+        self.prepared.traefik_image_tag = self._supplier.traefik_image_tag
+        self.prepared.versions["traefik_chart"] = self.prepared.chart.version
 
     def _check_chart_is_pinned(self) -> None:
         if not (chart := self._supplier.traefik_chart).is_pinned:
@@ -178,24 +196,31 @@ class Preparation:
 
         for need, names in sorted(outside.missing(wanted()).items()):
             self._block(need, f"This needs {names}, which is not on PATH.\nInstall it.")
-        for need, why in outside.unreachable(wanted(), self._supplier.pins).items():
+        for need, why in outside.unreachable(wanted(), self.prepared.known_url).items():
             self._block(need, f"This needs the internet. {why}\nCheck any proxy, or try later.")
 
     def _block(self, need: str, reason: str) -> None:
-        self.bench.obstacles[frozenset({need})] = Obstacle(reason, is_failure=False)
+        self.prepared.obstacles[frozenset({need})] = Obstacle(reason, is_failure=False)
 
     def _link(self, name: str, tool: Tool) -> None:
-        tool.link_as(self.bench.tools / name)
-        self.bench.versions[name] = tool.version
+        tool.link_as(self.prepared.tools / name)
+        self._observe(name, tool.version, tool.own_version(name))
+
+    def _observe(self, name: str, expected: str, said: str) -> None:
+        self.prepared.versions[name] = said
+        if said != expected:
+            self._supplier.substitute(name, expected, said, "as it says itself")
 
     def _wanted(self, *needs: str) -> bool:
-        return any(c.issuperset(needs) and not self.bench.obstacle_to(c) for c in self._claims)
+        return any(c.issuperset(needs) and not self.prepared.obstacle_to(c) for c in self._claims)
 
     @contextmanager
-    def _meeting(self, *needs: str, can_be_lacking: bool = False) -> Iterator[None]:
+    def _recording_obstacle(self, *needs: str, can_be_lacking: bool = False) -> Iterator[None]:
         """A failure inside stops the claims that have all of these needs."""
         try:
             yield
         except (EnvironmentFailure, AssertionError) as failure:
             lacking = can_be_lacking and isinstance(failure, Unavailable)
-            self.bench.obstacles[frozenset(needs)] = Obstacle(str(failure), is_failure=not lacking)
+            self.prepared.obstacles[frozenset(needs)] = Obstacle(
+                str(failure), is_failure=not lacking
+            )

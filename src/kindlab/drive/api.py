@@ -19,7 +19,13 @@ from kindlab.drive.objects import Fields, from_json
 from kindlab.errors import EnvironmentFailure
 
 _TIMEOUTS = (5, 30)  # to connect, and to read
-_DISCOVERY = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"
+_DISCOVERY = (
+    ",".join(
+        f"application/json;g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList"
+        for version in ("v2", "v2beta1")
+    )
+    + ",application/json"
+)
 _METADATA = "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList"
 
 
@@ -51,12 +57,21 @@ class Api:
         )
         self._may_write = True
         self._resources: dict[str, _Resource] = {}
+        self._visited: set[str] | None = None
         self.namespace: str | None = "default"
 
     def within(self, namespace: str | None) -> "Api":
         """The same connection, for another namespace, or for all of them."""
         other = copy.copy(self)
         other.namespace = namespace
+        if namespace and self._visited is not None:
+            self._visited.add(namespace)
+        return other
+
+    def noting(self, visited: set[str]) -> "Api":
+        """The same connection, which adds to `visited` each namespace that it is taken to."""
+        other = copy.copy(self)
+        other._visited = visited
         return other
 
     def read_only(self) -> "Api":
@@ -178,7 +193,13 @@ class Api:
 
     def _discover(self) -> None:
         for root in ("/api", "/apis"):
-            for group in from_json(self.request("GET", root, accept=_DISCOVERY))["items"]:
+            answer = from_json(self.request("GET", root, accept=_DISCOVERY))
+            if "items" not in answer:
+                raise EnvironmentFailure(
+                    "The API server lacks aggregated discovery, which came with Kubernetes 1.27.",
+                    "Use a newer cluster, such as the one that `kindlab up` makes.",
+                )
+            for group in answer["items"]:
                 group_name = group.metadata.get("name", "")
                 for version in group.versions:  # the preferred one first
                     prefix = "/".join(filter(None, [root, group_name, version.version]))

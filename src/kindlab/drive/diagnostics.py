@@ -1,4 +1,6 @@
-"""What a person would look at first after a failure: the namespace's pods and events."""
+"""What a person would look at first after a failure: the pods and events."""
+
+from collections.abc import Iterable
 
 from kindlab.drive.api import Api
 from kindlab.drive.objects import Fields, is_ready, pod_state
@@ -6,7 +8,16 @@ from kindlab.drive.objects import Fields, is_ready, pod_state
 _EVENTS_SHOWN = 25
 
 
-def diagnose(api: Api) -> dict[str, list[str]]:
+def diagnose(api: Api, others: Iterable[str]) -> dict[str, list[str]]:
+    """Of the connection's namespace, and under titles of their own, of the other namespaces."""
+    found = _of_one(api)
+    for name in sorted(others):
+        there = _of_one(api.within(name))
+        found |= {f"{title} in {name}": lines for title, lines in there.items() if lines}
+    return found
+
+
+def _of_one(api: Api) -> dict[str, list[str]]:
     events = sorted(api.all("events"), key=_time_of)[-_EVENTS_SHOWN:]
     return {"pods": list(map(_pod_line, api.all("pods"))), "events": list(map(_event_line, events))}
 

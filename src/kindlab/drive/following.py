@@ -14,10 +14,9 @@ from typing import Any, Literal
 
 from kindlab.drive.api import Api
 from kindlab.drive.objects import Fields
-from kindlab.drive.rollout_states import State, Stream, replica_set_states
+from kindlab.drive.rollout_states import REVISION, State, Stream, replica_set_states
 from kindlab.drive.watch import Watch, WatchExpired
 
-_REVISION = "deployment.kubernetes.io/revision"
 _SECONDS_BEFORE_RELISTING = 0.2
 
 Outcome = Literal["complete", "stalled", "timeout", "deleted"]
@@ -164,7 +163,7 @@ def _relayed(
 
 
 def _revision(deployment: Fields) -> int:
-    return int(deployment.metadata.get("annotations", {}).get(_REVISION, 0))
+    return int(deployment.metadata.get("annotations", {}).get(REVISION, 0))
 
 
 def _progress(deployment: Fields) -> Fields:

@@ -10,6 +10,7 @@ from kindlab.drive.shell import Output, Program
 from kindlab.errors import Unavailable
 from kindlab.host import network
 from kindlab.host.process import Argument
+from kindlab.text.redaction import redacted
 
 _STATUS = "(?:403|408|429|5[0-9][0-9])"
 # No exit status sets these apart, so they are told by the words of Helm, git, curl and wget.
@@ -78,4 +79,6 @@ def fault_in(evidence: Evidence) -> str:
 
 
 def _line_with(pattern: re.Pattern[str], text: str) -> str:
-    return next((line.strip()[:500] for line in text.splitlines() if pattern.search(line)), "")
+    return next(
+        (redacted(line.strip(), 500) for line in text.splitlines() if pattern.search(line)), ""
+    )

@@ -1,6 +1,9 @@
 """Kubernetes objects as dicts that also read like a JSONPath: `pod.status.phase`."""
 
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import yaml
@@ -10,8 +13,50 @@ from kindlab.drive.failures import Absent
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
+class _FieldOrMethod:
+    """Kubernetes has fields with the names of a dict's methods, such as a selector's `values`.
+
+    Such an attribute is the field, and yet can be called, as every library expects of a dict.
+    """
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, fields: "Fields", owner: type) -> Any:
+        method = getattr(dict, self._name)
+        if fields is None:
+            return method
+        value = fields.get(self._name)
+        if not isinstance(value, list | dict | str):
+            return _OnlyCallable(partial(method, fields), partial(fields.__getattr__, self._name))
+        call = {"__call__": lambda _: method(fields)}
+        return type(type(value).__name__, (type(value),), call)(value)
+
+
+@dataclass(eq=False)
+class _OnlyCallable:
+    method: Callable[[], Any]
+    field: Callable[[], Any]
+
+    def __call__(self) -> Any:
+        return self.method()
+
+    def __bool__(self) -> bool:
+        return bool(self.field())
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.field() == other)
+
+    def __iter__(self) -> Any:
+        return iter(self.field())
+
+
 class Fields(dict[str, Any]):
     """A missing field fails the experiment, so that a typing slip cannot pass for "empty"."""
+
+    items: Any = _FieldOrMethod()
+    keys: Any = _FieldOrMethod()
+    values: Any = _FieldOrMethod()
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:

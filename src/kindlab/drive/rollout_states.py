@@ -14,7 +14,7 @@ from kindlab.drive.objects import Fields, is_ready, pod_state
 from kindlab.drive.rollout_model import Bounds, resolve
 from kindlab.drive.watch import Watch
 
-_REVISION = "deployment.kubernetes.io/revision"
+REVISION = "deployment.kubernetes.io/revision"
 _OPERATORS = {"In": "{0} in ({1})", "NotIn": "{0} notin ({1})", "Exists": "{0}"}
 _OPERATORS["DoesNotExist"] = "!{0}"
 
@@ -160,7 +160,7 @@ def _is_owned(item: Fields, owner: Fields) -> bool:
 def _replica_set(item: Fields) -> ReplicaSetState:
     return ReplicaSetState(
         name=item.metadata.name,
-        revision=int(item.metadata.get("annotations", {}).get(_REVISION, 0)),
+        revision=int(item.metadata.get("annotations", {}).get(REVISION, 0)),
         image=_image(item.spec.template.spec),
         desired=item.spec.replicas,
         ready=item.status.get("readyReplicas", 0),

@@ -4,23 +4,32 @@ import json
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import durationpy
 import yaml
 
+from kindlab.drive import bash, endings
 from kindlab.drive.evidence import Evidence
 from kindlab.drive.failures import CommandFailed, Mismatch
 from kindlab.drive.objects import Fields, from_json, from_yaml
-from kindlab.host import process
+from kindlab.errors import UsageError
+from kindlab.host import orphans, process
 from kindlab.host.process import Argument, Finished, Process
+from kindlab.text.redaction import redacted
 
 _TIME_LIMIT = 120
-_OWN_TIMEOUT = re.compile(r"--timeout[= ](\d+)([smh])")
-_SECONDS = {"s": 1, "m": 60, "h": 3600}
+_OWN_TIMEOUT = re.compile(r"--[a-z-]*timeout[= ]((?:\d+(?:\.\d+)?(?:ms|s|m|h))+)")
+_HELM_WAITS = re.compile(r"\bhelm\b.*(?:--wait|--atomic|--rollback-on-failure| test )")
+_HELMS_TIMEOUT = 300
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
+_OPERATOR = re.compile(r"(?<!\S)(?:[12&]?>|<|\|\|?(?!\S)|&&?(?!\S)|;(?!\S))")
+_MARKER = "KINDLAB_SHELL"
 # With no cluster, clients would fall back to localhost:8080, which may be something of the user's.
 _NOWHERE = {
     "apiVersion": "v1",
@@ -44,6 +53,7 @@ class Shell:
     folder: Path
     env: dict[str, str]
     evidence: Evidence
+    _with_daemons: list[Process] = field(default_factory=list)
 
     @classmethod
     def private(
@@ -67,6 +77,7 @@ class Shell:
         # Behind a proxy that inspects TLS, git cannot clone without these.
         env |= {name: value for name, value in os.environ.items() if name.startswith("GIT_SSL_CA")}
         env |= {
+            _MARKER: str(root),
             "HOME": str(home),
             "PATH": f"{tools}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
             "LC_ALL": "C",  # kubectl translates its messages
@@ -77,9 +88,33 @@ class Shell:
         }
         return cls(folder, env, evidence)
 
-    def __call__(self, script: str, *, check: bool = True) -> Output:
-        """Runs a lesson's pipeline or script in bash. Never build one from a cluster's text."""
-        return self.run(["bash", "-c", script], check=check, shown_as=script)
+    def __call__(self, script: str, *, check: bool = True, strict: bool = False) -> Output:
+        """Runs a lesson's pipeline or script in bash. Never build one from a cluster's text.
+
+        As in a terminal, the last command gives the status. If `strict`, any failure ends it.
+        """
+        with bash.watched(self.folder.parent, strict=strict) as watched:
+            watching = replace(self, env=self.env | {"BASH_ENV": str(watched.prologue)})
+            with (
+                self._awaiting(script, check),
+                watching.start(["bash", "-c", script], script) as job,
+            ):
+                output = job.finish()
+            endings.check_script(output, watched.statuses | {output.status}, must_succeed=check)
+            if check and output.status != 0:
+                raise CommandFailed(output)
+            if check and (overlooked := watched.overlooked):
+                self.evidence.warn(
+                    f"In `{script.strip()}`, {overlooked}, and the script went on. "
+                    "Pass strict=True to make that a failure."
+                )
+        return output
+
+    def close(self) -> None:
+        """Stops whatever its commands have left running."""
+        while self._with_daemons:
+            self._with_daemons.pop().stop(with_daemons=True)
+        orphans.kill_heirs_of(_MARKER, self.env[_MARKER])
 
     def with_env(self, **variables: str) -> "Shell":
         for name, value in variables.items():
@@ -98,7 +133,8 @@ class Shell:
     def run(
         self, argv: Sequence[Argument], *, stdin: str = "", check: bool = True, shown_as: str = ""
     ) -> Output:
-        with self.start(argv, shown_as) as job:
+        awaiting = self._awaiting(shown_as or shlex.join(map(str, argv)), check)
+        with awaiting, self.start(argv, shown_as) as job:
             output = job.finish(stdin)
         if check and output.status != 0:
             raise CommandFailed(output)
@@ -106,9 +142,21 @@ class Shell:
 
     @contextmanager
     def start(self, argv: Sequence[Argument], shown_as: str = "") -> Iterator["Job"]:
-        with Process(argv, env=self.env, cwd=self.folder) as running:
+        program = str(argv[0])
+        if os.sep not in program and not shutil.which(program, path=self.env.get("PATH")):
+            raise endings.missing_program(program)
+        running = Process(argv, env=self.env, cwd=self.folder)
+        try:
             running.command = shown_as or running.command
-            yield Job(running, self.evidence)
+            yield Job(running, self.evidence, _time_limit(running.command))
+        finally:
+            if running.is_read and running.group_lives():
+                self._with_daemons.append(running)  # later steps may count on them
+            else:
+                running.stop()
+
+    def _awaiting(self, command: str, must_succeed: bool) -> AbstractContextManager[None]:
+        return self.evidence.awaiting(command) if must_succeed else nullcontext()
 
 
 @dataclass(frozen=True)
@@ -117,18 +165,25 @@ class Job:
 
     process: Process
     evidence: Evidence
+    time_limit: float
+    _sent: set[int] = field(default_factory=set)
 
     def send(self, signal_number: int) -> None:
         self.evidence.equivalent(f"kill -{int(signal_number)} %+")
+        self._sent.add(signal_number)
         self.process.send(signal_number)
 
     def finish(self, stdin: str = "") -> Output:
-        # Twice the command's own time-out, since Helm may wait again while it rolls back.
-        own = _OWN_TIMEOUT.search(self.process.command)
-        limit = _TIME_LIMIT + (2 * int(own[1]) * _SECONDS[own[2]] if own else 0)
-        finished = self.process.finish(limit, stdin)
+        finished = self.process.finish(self.time_limit, stdin)
         self.evidence.command(finished, stdin)
+        endings.check_program(finished, self._sent)
         return Output(**vars(finished))
+
+
+def _time_limit(command: str) -> float:
+    """With twice the command's own time-outs, since Helm may wait again while it rolls back."""
+    own = sum(durationpy.from_str(each).total_seconds() for each in _OWN_TIMEOUT.findall(command))
+    return _TIME_LIMIT + 2 * float(own or (_HELMS_TIMEOUT if _HELM_WAITS.search(command) else 0))
 
 
 class Program:
@@ -140,27 +195,34 @@ class Program:
         self.shell = shell
 
     def __call__(self, words: str, *more: Argument, stdin: str = "", check: bool = True) -> Output:
-        return self.shell.run([self.name, *shlex.split(words), *more], stdin=stdin, check=check)
+        return self.shell.run(self._argv(words, more), stdin=stdin, check=check)
 
     def fails(self, words: str, *more: Argument, stdin: str = "") -> Output:
         """Runs a command that must be refused."""
         output = self(words, *more, stdin=stdin, check=False)
         if output.status == 0:
-            seen = f"exit status 0: {output.stdout.strip()[:500]}"
+            seen = f"exit status 0: {redacted(output.stdout.strip(), 500)}"
             raise Mismatch(f"`{output.command}` succeeded", "a refusal", seen)
         return output
 
     @contextmanager
     def background(self, words: str, *more: Argument) -> Iterator[Job]:
-        with self.shell.start([self.name, *shlex.split(words), *more]) as job:
+        with self.shell.start(self._argv(words, more)) as job:
             self.shell.evidence.equivalent(f"{job.process.command} &")
             job.process.command = "wait %+"
             try:
                 yield job
-            except BaseException:
+            finally:
                 if not job.process.running and not job.process.is_read:
-                    job.finish()  # it may be the cause, so its output belongs in the transcript
-                raise
+                    job.finish()  # how it ended may explain the rest
+
+    def _argv(self, words: str, more: Sequence[Argument]) -> list[Argument]:
+        if operator := _OPERATOR.search(_QUOTED.sub("_", words)):
+            raise UsageError(
+                f"`{self.name} {words}` has a {operator[0]}, which only a shell understands.",
+                f'Use shell("{self.name} ..."), or quote it if it is an argument.',
+            )
+        return [self.name, *shlex.split(words), *more]
 
 
 class _Dumper(yaml.SafeDumper):
@@ -168,7 +230,9 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
-_Dumper.add_representer(Fields, _Dumper.represent_dict)
+_Dumper.add_multi_representer(dict, _Dumper.represent_dict)
+_Dumper.add_multi_representer(list, _Dumper.represent_list)
+_Dumper.add_multi_representer(str, lambda dumper, text: dumper.represent_str(str(text)))
 
 
 def to_yaml(*documents: Mapping[str, Any]) -> str:

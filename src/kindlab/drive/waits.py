@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_incrementing
 
 from kindlab.drive.api import Api
+from kindlab.drive.comparison import difference, shown
 from kindlab.drive.evidence import Evidence
 from kindlab.drive.failures import Absent, Mismatch
 from kindlab.drive.objects import Fields, condition, is_ready, pod_state
@@ -19,11 +20,19 @@ _HOPELESS = {"CrashLoopBackOff", "ErrImageNeverPull", "ImagePullBackOff", "Inval
 
 
 class _NotYet(Exception):
-    pass
+    def __init__(self, seen: object) -> None:
+        self.seen = seen
 
 
 class Wait:
-    def __init__(self, api: Api, evidence: Evidence | None = None) -> None:
+    def __init__(
+        self,
+        api: Api,
+        evidence: Evidence | None = None,
+        lost_since: Callable[[float], float] = lambda moment: 0,
+    ) -> None:
+        """`lost_since` gives the seconds since a moment for which the cluster was slow."""
+        self._lost_since = lost_since
         self._api = api
         self._evidence = evidence or Evidence()
 
@@ -47,21 +56,23 @@ class Wait:
             try:
                 seen = look()
             except Absent as absent:
-                raise _NotYet(str(absent)) from None
+                raise _NotYet(absent) from None
             if not matches(seen):
-                raise _NotYet(repr(seen))
+                raise _NotYet(seen)
             return seen
 
         try:
-            seen = Retrying(
-                retry=retry_if_exception_type(_NotYet),
-                stop=stop_after_delay(within),
-                wait=wait_incrementing(0.05, 0.05, 0.4),
-                reraise=True,
-            )(attempt)
+            with self._evidence.awaiting(f"{what}: {expected}"):
+                seen = Retrying(
+                    retry=retry_if_exception_type(_NotYet),
+                    stop=stop_after_delay(within),
+                    wait=wait_incrementing(0.05, 0.05, 0.4),
+                    reraise=True,
+                )(attempt)
         except _NotYet as last:
             self._evidence.note(f"waited in vain until {what}")
-            raise Mismatch(f"Waited {within:g} s until {what}", expected, str(last)) from None
+            expired = f"Waited {within:g} s until {what}"
+            raise _mismatch(expired, expected, equals, last.seen) from None
         self._evidence.note(f"waited {time.monotonic() - started:.1f} s until {what}")
         return seen
 
@@ -77,19 +88,22 @@ class Wait:
         """Shows that nothing happens: every look during that time must match."""
         __tracebackhide__ = True
         expected, matches = _expectation(what, equals, contains)
-        ends = time.monotonic() + seconds
+        began = time.monotonic()
 
         def held_to_the_end() -> bool:
-            is_last = time.monotonic() >= ends
+            # While the cluster stands still nothing can happen, so that time shows nothing.
+            held = time.monotonic() - began
+            is_last = held >= seconds and held - self._lost_since(began) >= seconds
             try:
                 seen = look()
             except Absent as absent:
                 raise Mismatch(f"It ceased to hold that {what}", expected, str(absent)) from None
             if not matches(seen):
-                raise Mismatch(f"It ceased to hold that {what}", expected, repr(seen))
+                raise _mismatch(f"It ceased to hold that {what}", expected, equals, seen)
             return is_last
 
-        self.until(f"it had held for {seconds:g} s that {what}", held_to_the_end, within=1e6)
+        with self._evidence.awaiting("the time to pass"):
+            self.until(f"it had held for {seconds:g} s that {what}", held_to_the_end, within=1e6)
 
     def ready_pods(self, count: int, selector: str = "") -> list[Fields]:
         """Until exactly that many pods exist and all are ready. A hopeless pod ends it early."""
@@ -141,9 +155,15 @@ class Wait:
         return self._api.get(kind, name)
 
 
+def _mismatch(what: str, expected: str, equals: object, seen: object) -> Mismatch:
+    if isinstance(seen, Absent):
+        return Mismatch(what, expected, str(seen))
+    return Mismatch(what, expected, shown(seen), difference(equals, seen))
+
+
 def _expectation(what: str, equals: object, contains: object) -> tuple[str, Callable[[Any], bool]]:
     if equals is not _UNSET:
-        return repr(equals), lambda seen: bool(seen == equals)
+        return shown(equals), lambda seen: bool(seen == equals)
     if contains is not _UNSET:
-        return f"something containing {contains!r}", lambda seen: contains in seen
+        return f"something containing {shown(contains)}", lambda seen: contains in seen
     return what, bool

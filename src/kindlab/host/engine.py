@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from kindlab.errors import EnvironmentFailure
-from kindlab.host import apt, locks, machine, process, progress
+from kindlab.host import apt, files, locks, machine, process, progress
 from kindlab.host.process import Argument, Finished
 from kindlab.settings import Settings
 
@@ -207,10 +207,10 @@ def _podman_settings(cache: Path) -> dict[str, str]:
     """Keeps Podman within the limits of a machine whose root may not raise them."""
     if machine.system() != "linux" or not machine.is_root() or machine.may_raise_limits():
         return {}
-    files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    handles = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     ceilings = [resource.getrlimit(resource.RLIMIT_NPROC)[1], machine.sysctl("kernel.pid_max") or 0]
     processes = min((ceiling for ceiling in ceilings if ceiling > 0), default=32768)
-    limits = [f"nofile={files}:{files}", f"nproc={processes}:{processes}"]
+    limits = [f"nofile={handles}:{handles}", f"nproc={processes}:{processes}"]
     text = f"[containers]\ndefault_ulimits = {json.dumps(limits)}\n"
     if shutil.which("runc"):
         text += '[engine]\nruntime = "runc"\n'
@@ -218,9 +218,7 @@ def _podman_settings(cache: Path) -> dict[str, str]:
     try:
         if not config.exists() or config.read_text() != text:
             cache.mkdir(parents=True, exist_ok=True)
-            draft = config.with_suffix(f".{os.getpid()}")
-            draft.write_text(text)
-            draft.replace(config)
+            files.replace(config, text)
     except OSError as error:
         raise EnvironmentFailure(
             f"Cannot write Podman's settings to {config}: {error.strerror}.",

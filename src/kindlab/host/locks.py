@@ -58,10 +58,11 @@ def flocked(path: Path, mode: int, what: str) -> Iterator[None]:
         os.close(descriptor)
 
 
-def is_flocked(path: Path) -> bool:
+def is_flocked(path: Path, mode: int = fcntl.LOCK_EX) -> bool:
+    """Whether a lock of that mode would have to wait."""
     try:
         with path.open() as file:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, mode | fcntl.LOCK_NB)
     except FileNotFoundError:
         return False
     except BlockingIOError:

@@ -7,8 +7,11 @@ process ends, and the shell then stops the groups on the last list.
 import atexit
 import contextlib
 import functools
+import os
+import signal
 import subprocess
 import threading
+from pathlib import Path
 
 _GUARD = """
 while read -r line; do groups=$line; done
@@ -31,6 +34,14 @@ def release(group: int) -> None:
     with _changing:
         _groups.discard(group)
         _tell()
+
+
+def kill_heirs_of(variable: str, value: str) -> None:
+    """Kills the processes that inherited this, even if they left their group. Only Linux tells."""
+    for environment in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            if os.fsencode(f"{variable}={value}") in environment.read_bytes().split(b"\0"):
+                os.kill(int(environment.parent.name), signal.SIGKILL)
 
 
 def _tell() -> None:

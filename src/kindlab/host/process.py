@@ -1,7 +1,9 @@
 """Runs a program under a time limit, and never leaves it or its children behind."""
 
 import contextlib
+import io
 import os
+import selectors
 import shlex
 import signal
 import subprocess
@@ -16,9 +18,14 @@ from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from kindlab.errors import EnvironmentFailure
 from kindlab.host import orphans, signals
+from kindlab.text.redaction import redacted
 
 Argument = str | Path | int
+OUTPUT_LIMIT = 16 << 20
 _GRACE_SECONDS = 5
+# For which output is still read once the program has ended, if a child of it holds the pipes.
+_LINGER_SECONDS = 2
+_CHUNK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class Finished:
     seconds: float
 
     def describe(self) -> str:
-        output = "\n".join((self.stdout + self.stderr).strip().splitlines()[-30:])
+        output = "\n".join(redacted(self.stdout + self.stderr, 8000).strip().splitlines()[-30:])
         return f"`{self.command}` exited with status {self.status}:\n{output}"
 
 
@@ -47,7 +54,9 @@ class Process:
     ) -> None:
         words = [str(word) for word in argv]
         self.command = shlex.join([Path(words[0]).name, *words[1:]])
+        self.is_read = False
         self._started = time.monotonic()
+        self._output = bytearray(), bytearray()
         try:
             self._popen = subprocess.Popen(
                 words,
@@ -56,8 +65,6 @@ class Process:
                 stdin=reads or subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                encoding="utf-8",
-                errors="replace",
                 start_new_session=True,
             )
         except OSError as error:
@@ -79,21 +86,16 @@ class Process:
     def running(self) -> bool:
         return self._popen.poll() is None
 
-    @property
-    def is_read(self) -> bool:
-        return all(pipe.closed for pipe in (self._popen.stdout, self._popen.stderr) if pipe)
-
     def finish(self, timeout: float, stdin: str = "") -> Finished:
-        try:
-            stdout, stderr = self._popen.communicate(stdin, timeout)
-        except subprocess.TimeoutExpired as expired:
+        if problem := self._exchange(stdin.encode(errors="replace"), timeout):
             self.stop()
-            output = ((expired.stdout or b"") + (expired.stderr or b"")).decode(errors="replace")
+            said = _decoded(b"".join(self._output)).strip()
             raise EnvironmentFailure(
-                f"`{self.command}` did not end within {timeout:g} s and was stopped.",
-                output.strip()[-2000:],
-            ) from None
+                f"`{self.command}` {problem} and was stopped.", redacted(said, 2000)
+            )
+        self.is_read = True
         seconds = time.monotonic() - self._started
+        stdout, stderr = map(_decoded, self._output)
         return Finished(self.command, self._popen.returncode, stdout, stderr, seconds)
 
     def send(self, signal_number: int) -> None:
@@ -101,17 +103,48 @@ class Process:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._popen.pid, signal_number)
 
-    def stop(self) -> None:
-        pipes = [pipe for pipe in (self._popen.stdout, self._popen.stderr) if pipe]
-        # Open pipes mean that it was not read to its end, so a child of it may live on.
-        if self.running or not self.is_read:
+    def stop(self, *, with_daemons: bool = False) -> None:
+        """What a program that ended well has left running stays, unless `with_daemons`."""
+        if with_daemons or not self.is_read:
             with signals.deferred():
                 self._end_group()
         orphans.release(self._popen.pid)
-        for pipe in (self._popen.stdin, *pipes):
+        for pipe in (self._popen.stdin, self._popen.stdout, self._popen.stderr):
             if pipe:
-                with contextlib.suppress(BrokenPipeError):
-                    pipe.close()
+                pipe.close()
+
+    def _exchange(self, stdin: bytes, timeout: float) -> str:
+        """`Popen.communicate`, with a limit on the output. Returns the limit it passed, if any."""
+        deadline, unsent = time.monotonic() + timeout, memoryview(stdin)
+        with selectors.DefaultSelector() as pipes:
+            for pipe, kept in zip(
+                (self._popen.stdout, self._popen.stderr), self._output, strict=True
+            ):
+                assert pipe
+                pipes.register(pipe, selectors.EVENT_READ, kept)
+            if (writing := self._popen.stdin) and not writing.closed:
+                os.set_blocking(writing.fileno(), False)
+                pipes.register(writing, selectors.EVENT_WRITE)
+            while pipes.get_map() and (left := deadline - time.monotonic()) > 0:
+                for ready, _ in pipes.select(min(left, 0.5)):
+                    if ready.data is None:
+                        unsent = _send(ready.fd, unsent)
+                        if writing and not unsent:
+                            pipes.unregister(writing)
+                            writing.close()
+                    elif chunk := os.read(ready.fd, _CHUNK):
+                        ready.data.extend(chunk)
+                    else:
+                        pipes.unregister(ready.fileobj)
+                if sum(map(len, self._output)) > OUTPUT_LIMIT:
+                    return f"printed more than {OUTPUT_LIMIT >> 20} MB"
+                if not self.running:
+                    deadline = min(deadline, time.monotonic() + _LINGER_SECONDS)
+        try:
+            self._popen.wait(max(0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            return f"did not end within {timeout:g} s"
+        return ""
 
     def _end_group(self) -> None:
         """Gives every member time to tidy up: an engine's client may be half-way through a step."""
@@ -121,16 +154,27 @@ class Process:
             stop=stop_after_delay(_GRACE_SECONDS),
             wait=wait_fixed(0.02),
             retry_error_callback=lambda _: self.send(signal.SIGKILL),
-        )(self._group_lives)
+        )(self.group_lives)
         self._popen.wait()
 
-    def _group_lives(self) -> bool:
+    def group_lives(self) -> bool:
         self._popen.poll()
         try:
             os.killpg(self._popen.pid, 0)
         except (ProcessLookupError, PermissionError):
             return False
         return True
+
+
+def _send(pipe: int, unsent: memoryview) -> memoryview:
+    try:
+        return unsent[os.write(pipe, unsent[:_CHUNK]) :]
+    except BrokenPipeError:  # it wants no more
+        return unsent[:0]
+
+
+def _decoded(output: bytes | bytearray) -> str:
+    return io.TextIOWrapper(io.BytesIO(output), "utf-8", "replace").read()
 
 
 def run(

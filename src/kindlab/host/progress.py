@@ -12,8 +12,7 @@ class Display(Protocol):
 
 
 _displays: list[Display] = []
-# A closed terminal, or a `| tee` that the same Ctrl-C ended, must not stop a cluster's deletion.
-# Rich turns a broken pipe into SystemExit.
+# Output that cannot be written must not stop a cluster's deletion. Rich may raise SystemExit.
 _NOBODY_READS = (OSError, SystemExit)
 
 

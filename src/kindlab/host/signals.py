@@ -1,5 +1,6 @@
 """Makes SIGTERM and SIGHUP behave like Ctrl-C, and keeps them from cutting clean-up short."""
 
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from types import FrameType
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_stands_for: list[int] = []
 
 
 class Interrupts:
@@ -27,7 +29,7 @@ class Interrupts:
 
     def _handle(self, number: int, frame: FrameType | None) -> None:
         if self.received is None:
-            self.received = number
+            self.received = _stands_for[0] if _stands_for else number
             self._on_first()
             raise KeyboardInterrupt
 
@@ -44,19 +46,55 @@ def deferred() -> Iterator[None]:
             signal.raise_signal(held[0])
 
 
+def hold() -> None:
+    """Like `deferred`, until `release`, for a start-up that ends in another function."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+
+
+def release() -> None:
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+
+
+def interrupt_as(number: int) -> None:
+    """Acts as if that signal had come. SIGPIPE cannot simply be handled, since sockets raise it."""
+    if callable(signal.getsignal(signal.SIGTERM)):
+        _stands_for.append(number)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+
 @contextmanager
-def every(seconds: float, look: Callable[[], None]) -> Iterator[None]:
-    """Calls `look` by a timer's signal, so that what it raises breaks into a command or a read."""
+def aborted_by(look: Callable[[], BaseException | None], seconds: float) -> Iterator[None]:
+    """Looks every so often, on another thread. What it finds is raised in the block.
+
+    A signal carries it there, so that it breaks into a command, a read or a loop.
+    """
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    earlier = signal.signal(signal.SIGALRM, lambda number, frame: look())
-    signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+    found: list[BaseException] = []
+    ended, block = threading.Event(), threading.get_ident()
+    sending = threading.Lock()
+
+    def watch() -> None:
+        while not ended.wait(seconds):
+            if error := look():
+                with sending:
+                    if not ended.is_set():
+                        found.append(error)
+                        signal.pthread_kill(block, signal.SIGUSR1)
+
+    def abort(number: int, frame: FrameType | None) -> None:
+        if found and not ended.is_set():
+            raise found.pop()
+
+    earlier = signal.signal(signal.SIGUSR1, abort)
     try:
+        threading.Thread(target=watch, daemon=True).start()
         yield
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, earlier)
+        ended.set()
+        with sending:
+            signal.signal(signal.SIGUSR1, earlier)
 
 
 @contextmanager

@@ -4,9 +4,9 @@ import json
 import re
 import textwrap
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
+from kindlab.host import files
 from kindlab.learn import yaml_file
 from kindlab.learn.folder import Folder
 from kindlab.learn.task import Task, Unsolved, expect
@@ -50,7 +50,7 @@ def lay_out(task: Task, folder: Folder, answers: Mapping[str, Any] | None = None
             return False
     except Unsolved:
         return False
-    _replace(path, file.encoded(text))
+    files.replace(path.resolve(), file.encoded(text))
     return True
 
 
@@ -86,12 +86,3 @@ def _sections(documents: list[Any]) -> dict[str, Any]:
     return {
         k: v for document in documents if isinstance(document, dict) for k, v in document.items()
     }
-
-
-def _replace(path: Path, content: bytes) -> None:
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.new")
-    draft.write_bytes(content)
-    if path.exists():
-        draft.chmod(path.stat().st_mode)
-    draft.replace(path)

@@ -1,7 +1,7 @@
 """Checks, starts, solves and finishes tasks for one learner: their folder and their cluster."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Literal
 
 from kindlab.drive.api import ApiRefusal
 from kindlab.drive.failures import Absent, Mismatch
-from kindlab.errors import EnvironmentFailure, UsageError
+from kindlab.errors import EnvironmentFailure, KindlabError, UsageError
 from kindlab.host import progress
-from kindlab.learn import answers, scenes
+from kindlab.learn import answers, loading, scenes
 from kindlab.learn.connection import Connection
 from kindlab.learn.folder import Folder
 from kindlab.learn.task import Blocked, Solution, Task, Unsolved
@@ -38,6 +38,7 @@ class Coach:
     settings: Settings
     connect: Callable[[], Connection]
     namespace: str | None = None  # instead of the lesson's
+    flags: Sequence[str] = ()  # with which the learner's next command finds the same work
 
     @cached_property
     def connection(self) -> Connection:
@@ -46,6 +47,9 @@ class Coach:
     def namespace_of(self, task: Task) -> str:
         base = self.namespace or task.namespace or ""
         return f"{base}-{task.name}"[:63].rstrip("-") if task.make_scene else base
+
+    def command(self, verb: str, *words: str) -> str:
+        return shlex.join(["kindlab", verb, *words, *self.flags])
 
     def words(self, task: Task, text: str) -> str:
         return text.replace("{namespace}", self.namespace_of(task))
@@ -60,7 +64,7 @@ class Coach:
             except Blocked as blocked:
                 return Outcome(task.id, "blocked", str(blocked))
             except Absent as absent:
-                look = f"`kindlab hint {task.id}`"
+                look = f"`{self.command('hint', task.id)}`"
                 return Outcome(task.id, "failed", str(Unsolved(task.title, str(absent), look)))
         return Outcome(task.id, "passed", task.title)
 
@@ -77,11 +81,13 @@ class Coach:
             progress.say(f"Your {answers.FILE} was left as it is. Add this to it:")
             progress.say(answers.section_text(task, {}))
 
-    def solution(self, task: Task) -> Solution:
+    def solution(self, task: Task, *, to_apply: bool = True) -> Solution:
         if not task.solve:
-            raise UsageError(f"{task.id} has no solution.", f"Try `kindlab hint {task.id}`.")
+            raise UsageError(
+                f"{task.id} has no solution.", f"Try `{self.command('hint', task.id)}`."
+            )
         with self._explained():
-            return task.solve(self._workshop(task))
+            return task.solve(replace(self._workshop(task), may_hand_over=to_apply))
 
     def apply(self, task: Task, solution: Solution) -> None:
         renamed = {}
@@ -108,14 +114,14 @@ class Coach:
 
     def _work(self, task: Task, offline: bool, facts: dict[str, str] | None = None) -> Work:
         if facts is None and (facts := self._facts(task)) is None:
-            raise Blocked(f"It has no scene yet. Run: kindlab start {task.id}")
+            raise Blocked(f"It has no scene yet. Run: {self.command('start', task.id)}")
         settings = replace(self.settings, offline=True) if offline else self.settings
         reader, supplier = (lambda: self.connection.reader), (lambda: _supplier(settings))
         return Work(task, self.folder, self.namespace_of(task), facts, reader, supplier)
 
     def _workshop(self, task: Task, facts: dict[str, str] | None = None) -> Workshop:
         connection = self.connection if task.namespace else None
-        manifests = self.labs.parent / "manifests" / task.lab
+        manifests = self.labs.parent / "manifests" / task.folder.name
         work = self._work(task, offline=False, facts=facts)
         return Workshop(**vars(work), connection=connection, manifests=manifests)
 
@@ -131,6 +137,15 @@ class Coach:
             ) from None
         except (Blocked, Unsolved) as obstacle:
             raise UsageError(str(obstacle)) from None
+        except KindlabError:
+            raise
+        except Exception as slip:
+            if isinstance(slip, OSError) or not (place := loading.place_of(slip, self.labs)):
+                raise
+            raise KindlabError(
+                f"The lab failed at {place}: {type(slip).__name__}: {slip}",
+                "That says nothing about your work. Please tell the course's maintainers.",
+            ) from None
 
 
 @cache

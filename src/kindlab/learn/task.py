@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kindlab.claims import catalogue
+from kindlab.claims import ids
 from kindlab.errors import UsageError
+from kindlab.learn import loading
 
 if TYPE_CHECKING:
     from kindlab.learn.work import Work
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 Check = Callable[["Work"], None]
 Scene = Callable[["Workshop"], Mapping[str, str] | None]
 Solver = Callable[["Workshop"], "Solution"]
+# Under this name a module lists its tasks, even one whose name a later one has taken.
+_DECLARED = "__kindlab_tasks__"
 
 
 class Unsolved(Exception):
@@ -59,11 +62,16 @@ class Task:
 
     @property
     def lab(self) -> str:
-        return self.id.partition("/")[0]
+        return ids.lab_of(self.id)
 
     @property
     def name(self) -> str:
-        return self.id.partition("/")[2]
+        return ids.name_of(self.id)
+
+    @property
+    def folder(self) -> Path:
+        """Its lab's, whose name may have underscores where the id has hyphens."""
+        return Path(inspect.getfile(self.check)).parent
 
     def scene(self, function: Scene) -> Scene:
         """Marks what `start` runs. The facts that it returns come back as `work.facts`."""
@@ -91,20 +99,33 @@ def task(
     """
 
     def make(check: Check) -> Task:
-        lab = Path(inspect.getfile(check)).parent.name
-        task_id = f"{lab}/{check.__name__}".replace("_", "-")
-        return Task(
+        task_id = ids.made_of(Path(inspect.getfile(check)).parent, check.__name__)
+        made = Task(
             task_id, title, inspect.cleandoc(brief), hints, namespace, questions or {}, check
         )
+        check.__globals__.setdefault(_DECLARED, []).append(made)
+        return made
 
     return make
 
 
 def find(labs: Path, wanted: Collection[str]) -> list[Task]:
     """The tasks of the given labs and ids, in the order of their lessons, or all of them."""
-    modules = catalogue.modules(labs, "*/tasks*.py").values()
-    found = {t.id: t for module in modules for t in vars(module).values() if isinstance(t, Task)}
+    only = {ids.lab_of(name) for name in wanted}
+    found: dict[str, Task] = {}
+    for module in loading.modules(labs, "*/tasks*.py", only):
+        for each in vars(module).get(_DECLARED, []):
+            if (other := found.setdefault(each.id, each)) is not each:
+                raise UsageError(
+                    f"{_at(each)}: {_at(other)} is the task {each.id} too.", "Rename one."
+                )
+        found |= {t.id: t for t in vars(module).values() if isinstance(t, Task)}
     if not found:
         raise UsageError(f"{labs} holds no tasks.", "They belong in LAB/tasks.py under it.")
-    chosen = catalogue.matching(found, wanted, "task", "`kindlab tasks` shows them all.")
-    return [found[task_id] for task_id in chosen]
+    ids.check_known(wanted, found, "task", "`kindlab tasks` shows them all.")
+    return [each for each in found.values() if not wanted or ids.is_among(each.id, wanted)]
+
+
+def _at(declared: Task) -> str:
+    code = inspect.unwrap(declared.check).__code__
+    return f"{code.co_filename}:{code.co_firstlineno}"

@@ -38,6 +38,11 @@ class Work:
         """The pins and the cache. For a check it is offline."""
         return self._supplier()
 
+    @property
+    def start_again(self) -> str:
+        """Advice for a learner who has spoilt the task's scene."""
+        return f"Start again: `kindlab finish {self.task.id}`, then `kindlab start {self.task.id}`."
+
     def get(self, kind: str, name: str, look: str = "") -> Fields:
         """An object that the task calls for."""
         if (found := self.api.find(kind, name)) is None:

@@ -20,6 +20,7 @@ from kindlab.learn.work import Work
 class Workshop(Work):
     connection: Connection | None
     manifests: Path  # the lab's folder of manifests
+    may_hand_over: bool = True  # not for a solution that is only shown
 
     @cached_property
     def api(self) -> Api:
@@ -63,6 +64,6 @@ class Workshop(Work):
     def hand_over(self, name: str) -> Path:
         """Copies a file or chart from the private folder to the learner's, unless they have it."""
         source, target = self.shell.folder / name, self.folder.path / Path(name).name
-        if not target.exists():
+        if self.may_hand_over and not target.exists():
             (shutil.copytree if source.is_dir() else shutil.copy)(source, target)
         return target

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from kindlab.errors import UsageError, suggest
-from kindlab.report import files
+from kindlab.host.files import replace as replace_file
 from kindlab.report.model import FILE_NAME, label_of
 from kindlab.supply.pins import Pins
 
@@ -83,7 +83,7 @@ class Night:
         self.record(cell, Outcome(3, "Its run was stopped before the end."))
 
     def record(self, cell: Cell, outcome: Outcome) -> None:
-        files.replace(self.folder(cell) / _OUTCOME, json.dumps(asdict(outcome)))
+        replace_file(self.folder(cell) / _OUTCOME, json.dumps(asdict(outcome)))
 
     def outcome(self, cell: Cell) -> Outcome | None:
         try:

@@ -1,14 +1,14 @@
 """What a night comes to. Whatever became of its cells, there is a conclusion for the issue."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from kindlab.errors import UsageError
+from kindlab.errors import EnvironmentFailure, UsageError
+from kindlab.host.files import replace as replace_file
 from kindlab.nightly.cells import Cell, Night
-from kindlab.report import diff_views, errata, files, summary
+from kindlab.report import as_markdown, diff_views, errata, files
 from kindlab.report.diff import compare
 from kindlab.report.markdown import code, prose, within
 from kindlab.report.model import FILE_NAME, Report
@@ -16,7 +16,7 @@ from kindlab.report.model import FILE_NAME, Report
 SUMMARY = "summary.md"
 _CONCLUSION = "conclusion.json"
 _OF_A_MERGE = (FILE_NAME, "report.md", "report.html", "junit.xml", "errata/*.md")
-_FAILED = 3
+_FAILED = EnvironmentFailure.exit_status
 
 
 @dataclass
@@ -47,7 +47,7 @@ def reach(
     words = [f"{len(lacking)} cell(s) did not finish"] if lacking else []
     whole = [r for cell, r in reports.items() if cell not in faults or any(_failing(r))]
     if any(not r.canary and (r.exit_status or not lacking) for r in whole):
-        words.append(summary.outcome(whole))
+        words.append(as_markdown.outcome(whole))
     conclusion = Conclusion(
         status=min(statuses - {0}, default=_FAILED if lacking else 0),
         headline=", ".join(words),
@@ -61,15 +61,15 @@ def reach(
         stale.unlink()
     if has_verdicts := any(not cell.canary for cell in reports):
         files.write(joined, night.report)
-        _write_errata(list(reports.values()), night.report / "errata")
+        errata.write(errata.sheets(list(reports.values())), night.report / "errata")
         changes = compare(earlier, list(reports.values()))
         conclusion.blocks.append(diff_views.as_markdown(changes))
     if advice := [*ended, *_promotions(cells, reports, faults)]:
         conclusion.blocks.append("## Pins\n\n" + "".join(f"- {prose(a)}\n" for a in advice))
     if has_verdicts:
-        conclusion.blocks.append(summary.render(joined))
-    files.replace(night.report / SUMMARY, "\n".join(conclusion.blocks))
-    files.replace(night.report / _CONCLUSION, json.dumps(asdict(conclusion), indent=1) + "\n")
+        conclusion.blocks.append(as_markdown.render(joined))
+    replace_file(night.report / SUMMARY, "\n".join(conclusion.blocks))
+    replace_file(night.report / _CONCLUSION, json.dumps(asdict(conclusion), indent=1) + "\n")
     return conclusion
 
 
@@ -111,7 +111,9 @@ def _gather(night: Night, cells: Sequence[Cell]) -> tuple[dict[Cell, Report], di
             faults[cell] = f"{path} is the report of another run."
             continue
         reports[cell] = report
-        if outcome and outcome.status and not report.exit_status:
+        if report.troubles:
+            faults[cell] = " ".join(report.troubles)
+        elif outcome and outcome.status and not report.exit_status:
             faults[cell] = f"Its run ended with status {outcome.status}. {outcome.reason}".strip()
     everything = _claim_ids(reports)
     for cell, report in reports.items():
@@ -167,9 +169,3 @@ def _promotions(
                 f"Kubernetes {line} has passed. For its failures to count from now on, "
                 f'set `canary = false` under `[nodes."{line}"]` in the pins.'
             )
-
-
-def _write_errata(reports: Sequence[Report], folder: Path) -> None:
-    folder.mkdir(exist_ok=True)
-    for lab, sheet in errata.sheets(reports).items():
-        files.replace(folder / (re.sub(r"[^\w-]", "_", lab) + ".md"), sheet)

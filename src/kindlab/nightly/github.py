@@ -13,6 +13,7 @@ import requests
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.host import network
 from kindlab.host.network import shown
+from kindlab.text.plain import printable
 
 _PAGE = 100
 _FIXES = {
@@ -101,7 +102,7 @@ def append(variable: Literal["GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"], text: str)
 
 def annotation(level: Literal["warning", "error"], text: str) -> str:
     """One line, which a runner also shows on the run's page."""
-    line = " ".join(text.split())
+    line = printable(" ".join(text.split()))
     if os.environ.get("GITHUB_ACTIONS") == "true":
         return f"::{level}::{line.replace('%', '%25')}"
     return f"{level}: {line}"

@@ -66,7 +66,7 @@ def find(cell: Cell, settings: Settings, claims: Sequence[Claim]) -> Newest:
 
 def _chart(pins: Pins, downloads: Downloads, github: GitHub, claims: Sequence[Claim]) -> Newest:
     pin = pins.charts["traefik"]
-    url = f"{pin.repository.rstrip('/')}/index.yaml"
+    url = pin.index_url
     try:
         entries = yaml.load(downloads.text(url), yaml.BaseLoader)["entries"]["traefik"]
         releases = {e["version"]: e for e in entries if _RELEASE.fullmatch(e["version"])}

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from kindlab.errors import EnvironmentFailure
+from kindlab.host.files import replace as replace_file
 from kindlab.nightly.github import WorkflowRun
-from kindlab.report import files
 from kindlab.report.model import FILE_NAME
 
 ARTIFACT = "nightly-report"
@@ -26,7 +26,7 @@ def fetch(run: WorkflowRun, folder: Path) -> int | None:
             # A night on which no cell reported has an artifact without a report.
             if text := _report_in(github.get(f"{path}/{int(artifact['id'])}/zip").content):
                 folder.mkdir(parents=True, exist_ok=True)
-                files.replace(folder / FILE_NAME, text)
+                replace_file(folder / FILE_NAME, text)
                 return int(artifact["workflow_run"]["id"])
     return None
 

@@ -3,14 +3,20 @@
 It is never loaded by itself, and leaves alone every test that is not a claim.
 """
 
-pytest_plugins = [
-    "kindlab.plugin.options",
-    "kindlab.plugin.session",
-    "kindlab.plugin.ordering",
-    "kindlab.plugin.verdicts",
-    "kindlab.plugin.vigil",
+FIXTURE_PLUGINS = [
     "kindlab.plugin.fixtures",
     "kindlab.plugin.chart_sources",
     "kindlab.plugin.gitops",
     "kindlab.plugin.rollouts",
+]
+pytest_plugins = [
+    "kindlab.plugin.collection",
+    "kindlab.plugin.options",
+    "kindlab.plugin.selection",
+    "kindlab.plugin.session",
+    "kindlab.plugin.ordering",
+    "kindlab.plugin.explanation",
+    "kindlab.plugin.verdicts",
+    "kindlab.plugin.watchdog",
+    *FIXTURE_PLUGINS,
 ]

@@ -8,9 +8,9 @@ from kindlab.drive import oci_registry
 from kindlab.drive.chart_repository import ChartRepository
 from kindlab.drive.helm import Helm
 from kindlab.drive.oci_registry import OciRegistry
-from kindlab.errors import UsageError
-from kindlab.plugin.options import choices
-from kindlab.plugin.verdicts import experiment_of
+from kindlab.plugin.experiment import Experiment
+from kindlab.plugin.fixtures import require
+from kindlab.plugin.options import run_options
 from kindlab.supply.pins import Pins
 from kindlab.supply.registry import Reference
 
@@ -26,14 +26,10 @@ def chart_repository(helm: Helm) -> Iterator[ChartRepository]:
 
 
 @pytest.fixture
-def registry(request: pytest.FixtureRequest) -> Iterator[OciRegistry]:
+def registry(_experiment: Experiment, request: pytest.FixtureRequest) -> Iterator[OciRegistry]:
     """An empty OCI registry on loopback."""
-    claim = experiment_of(request.node).claim
-    if "registry" not in claim.all_needs:
-        raise UsageError(
-            f"{claim.id} uses a fixture that needs 'registry'.", "Add that to the claim's needs."
-        )
-    pin = Pins(choices(request.config).settings.pins).images["registry"]
+    require(_experiment, "registry")
+    pin = Pins(run_options(request.config).settings.pins).images["registry"]
     helm, kubectl, wait = map(request.getfixturevalue, ("helm", "kubectl", "wait"))
     with oci_registry.running(Reference.parse(pin.image).full_name, helm, kubectl, wait) as found:
         yield found

@@ -8,8 +8,8 @@ from kindlab.drive.api import Api
 from kindlab.drive.argocd import ArgoCD
 from kindlab.drive.git_server import GitServer
 from kindlab.drive.kubectl import Kubectl
+from kindlab.plugin.experiment import Experiment
 from kindlab.plugin.fixtures import require
-from kindlab.plugin.verdicts import Experiment
 
 
 @pytest.fixture

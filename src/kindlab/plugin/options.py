@@ -1,27 +1,35 @@
 """The plugin's command-line options, and what they add up to."""
 
 import argparse
+import math
 import shlex
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
+from kindlab.claims import ids, needs
+from kindlab.claims.claim import Claim
+from kindlab.claims.verdict import Verdict
 from kindlab.errors import UsageError
-from kindlab.report import shards
-from kindlab.report.model import Shard, is_among
-from kindlab.settings import OPTIONS, Settings, option_flag
+from kindlab.report import files, shards
+from kindlab.report.model import Result, Shard
+from kindlab.resources import LABS
+from kindlab.settings import OPTIONS, Settings, as_flags, option_flag
+from kindlab.supply.supplier import Supplier
 
 # pytest-kind defines these two, and this default.
 _OF_PYTEST_KIND = ("cluster_name", "keep_cluster")
 _ITS_DEFAULT_NAME = "pytest-kind"
-_CHOICES = pytest.StashKey["Choices"]()
+_TIME_LIMITS = {"fast": 600, "lesson": 1800}
+_RUN_OPTIONS = pytest.StashKey["RunOptions"]()
 
 
 @dataclass(frozen=True)
-class Choices:
+class RunOptions:
     settings: Settings
-    flags: tuple[str, ...]  # as typed, to repeat them in a command
+    labs: Path | None
     report: Path | None
     report_copy: Path | None
     controls: bool
@@ -32,12 +40,31 @@ class Choices:
     canary: bool
     shard: Shard | None
     shuffle: int | None
+    is_debugging: bool
 
     def forbids_blocking(self, claim_id: str) -> bool:
-        return self.strict and not is_among(claim_id, self.allow_blocked)
+        return self.strict and not ids.is_among(claim_id, self.allow_blocked)
 
-    def rerun_command(self, claim_id: str) -> str:
-        return shlex.join(["kindlab", "run", claim_id, *self.flags])
+    def time_limit_of(self, claim: Claim) -> float:
+        given = filter(None, [claim.time_limit, self.settings.time_limit])
+        return (
+            math.inf if self.is_debugging else max(given, default=_TIME_LIMITS[self.settings.pace])
+        )
+
+    def result_for(self, claim: Claim) -> Result:
+        """As it stands until the claim has been judged."""
+        labs = self.labs or Path(claim.file).parent.parent
+        flags = self.settings.flags(OPTIONS)
+        flags += as_flags({"labs": labs != LABS and labs, "controls": self.controls})
+        return Result(
+            claim.id,
+            Verdict.ERROR,
+            statement=claim.statement,
+            section=claim.section,
+            needs=list(claim.needs),
+            control=claim.control.change if self.controls and claim.control else None,
+            rerun=shlex.join(["kindlab", "run", claim.id, *flags]),
+        )
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -65,40 +92,49 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     # What `kindlab run` tells the plugin.
     group.addoption("--kindlab-output", action="store_true", help=argparse.SUPPRESS)
-    group.addoption("--kindlab-labs", help=argparse.SUPPRESS)
+    group.addoption("--kindlab-select", type=Path, help=argparse.SUPPRESS)
     group.addoption("--kindlab-report-copy", type=Path, help=argparse.SUPPRESS)
 
 
-def choices(config: pytest.Config) -> Choices:
-    if _CHOICES not in config.stash:
+def run_options(config: pytest.Config) -> RunOptions:
+    if _RUN_OPTIONS not in config.stash:
         try:
-            config.stash[_CHOICES] = _read(config)
+            config.stash[_RUN_OPTIONS] = _read(config)
         except UsageError as error:
             raise pytest.UsageError(str(error)) from None
-    return config.stash[_CHOICES]
+    return config.stash[_RUN_OPTIONS]
 
 
-def _read(config: pytest.Config) -> Choices:
+def check_early(supplier: Supplier, report: Path | None) -> None:
+    """Refuses, before any work is begun, what would spoil the run."""
+    if sys.flags.optimize:
+        raise UsageError(
+            "Python is optimizing, and so would skip the asserts in a lab's helpers.",
+            "Unset PYTHONOPTIMIZE, and leave out -O.",
+        )
+    for name, pin in supplier.pins.images.items():
+        if pin.need != "helm":  # which every claim has
+            needs.check(pin.need, f'In the pins, [images."{name}"]')
+    if supplier.settings.helm_bin:
+        _ = supplier.helm
+    if report:
+        files.make_folder(report)
+
+
+def _read(config: pytest.Config) -> RunOptions:
     given = {
         name: config.getoption(name if name in _OF_PYTEST_KIND else f"kindlab_{name}", None)
         for name in OPTIONS
     }
     if given["cluster_name"] == _ITS_DEFAULT_NAME:
         given["cluster_name"] = None
-    report, controls = config.getoption("report"), config.getoption("controls")
-    labs = config.getoption("kindlab_labs")
-    flags = [
-        option_flag(name) if value is True else f"{option_flag(name)}={value}"
-        for name, value in {**given, "labs": labs, "controls": controls}.items()
-        # A mirror's address may hold a password, and the flags go into the report.
-        if value and not (OPTIONS.get(name) and OPTIONS[name].metavar == "URL" and "@" in value)
-    ]
-    return Choices(
+    report = config.getoption("report")
+    return RunOptions(
         settings=Settings.load(given),
-        flags=tuple(flags),
+        labs=config.getoption("kindlab_labs"),
         report=Path(report).expanduser().resolve() if report else None,
         report_copy=config.getoption("kindlab_report_copy"),
-        controls=controls,
+        controls=config.getoption("controls"),
         strict=bool(config.getoption("strict", False)),
         allow_blocked=frozenset(config.getoption("allow_blocked")),
         own_output=config.getoption("kindlab_output"),
@@ -106,4 +142,5 @@ def _read(config: pytest.Config) -> Choices:
         canary=config.getoption("canary"),
         shard=shards.parse(config.getoption("shard")),
         shuffle=config.getoption("shuffle"),
+        is_debugging=config.getoption("usepdb", False) or config.getoption("trace", False),
     )

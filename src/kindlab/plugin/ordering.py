@@ -6,8 +6,8 @@ from typing import Any
 import pytest
 
 from kindlab.claims.claim import Claim
-from kindlab.plugin.options import choices
-from kindlab.plugin.session import claim_in
+from kindlab.plugin.collection import claim_in
+from kindlab.plugin.options import run_options
 
 _SECONDS_KEY = "kindlab/seconds"
 _READY_WITH_THE_NODE = {"helm", "api", "pods"}
@@ -36,14 +36,14 @@ class _Durations:
             self._latest[fields["id"]] = fields["seconds"]
 
     def pytest_sessionfinish(self) -> None:
-        if self._latest and not choices(self._config).controls:
+        if self._latest and not run_options(self._config).controls:
             self._config.cache.set(_SECONDS_KEY, self._earlier | self._latest)
 
 
 @pytest.hookimpl(wrapper=True)  # after the selection has been made and noted
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> Any:
     outcome = yield
-    if (seed := choices(config).shuffle) is not None:
+    if (seed := run_options(config).shuffle) is not None:
         random.Random(seed).shuffle(items)
     elif hasattr(config, "workerinput"):
         seconds = config.workerinput.get(_SECONDS_KEY, {})

@@ -9,30 +9,35 @@ import pytest
 from rich.console import Console
 from rich.text import Text
 
-from kindlab.cluster.lifecycle import Cluster
-from kindlab.plugin.options import Choices
+from kindlab.claims import ids
+from kindlab.cluster.records import Cluster
+from kindlab.host import streams
+from kindlab.plugin.options import RunOptions
 from kindlab.report import files, terminal
 from kindlab.report.live import LiveDisplay
 from kindlab.report.model import Report, Result
 
 
 class Output:
-    def __init__(self, console: Console, config: pytest.Config, choices: Choices) -> None:
+    def __init__(self, console: Console, config: pytest.Config, options: RunOptions) -> None:
         self.display = LiveDisplay(console)
         self._console = console
-        self._is_ours = choices.own_output
-        self._may_spin = choices.own_output and not config.getoption("usepdb")
+        self._settings = options.settings
+        self._is_ours = options.own_output
+        self._may_spin = options.own_output and not config.getoption("usepdb")
         self._spinning = ExitStack()
         self._running: list[str] = []
         self._left = 0
 
     @classmethod
     @contextmanager
-    def opened(cls, config: pytest.Config, choices: Choices) -> Iterator["Output"]:
+    def opened(cls, config: pytest.Config, options: RunOptions) -> Iterator["Output"]:
         # A copy of the real standard output, which stays ours while pytest captures a test's.
         with os.fdopen(os.dup(1), "w", encoding="utf-8", errors="replace") as stream:
             width = None if stream.isatty() else 100
-            yield cls(Console(file=stream, width=width, highlight=False), config, choices)
+            yield cls(
+                Console(file=streams.guarded(stream), width=width, highlight=False), config, options
+            )
 
     def expect(self, claims: int) -> None:
         self._left = claims
@@ -55,9 +60,7 @@ class Output:
         if self._is_ours:
             self._console.print(terminal.claim_line(result), soft_wrap=True)
 
-    def conclude(
-        self, report: Report, path: Path | None, cluster: Cluster | None, troubles: list[str]
-    ) -> None:
+    def conclude(self, report: Report, path: Path | None, cluster: Cluster | None) -> None:
         if self._is_ours:
             terminal.show_failures(self._console, report)
         terminal.show_summary(self._console, report)
@@ -66,14 +69,12 @@ class Output:
         if cluster and cluster.is_kept:
             lines += [
                 f"The cluster {cluster.name} is kept.",
-                f"  Reach it:  kindlab up --cluster-name {cluster.name}",
-                f"  Delete it: kindlab down --cluster-name {cluster.name}",
+                f"  Reach it:  {self._settings.command('up', cluster.name)}",
+                f"  Delete it: {self._settings.command('down', cluster.name)}",
             ]
         for line in lines:
             self._console.print(Text(line), soft_wrap=True)
-        for trouble in troubles:
-            self._console.print(Text(trouble, terminal.STYLES["error"]))
 
     def _show_running(self) -> None:
-        names = ", ".join(claim_id.partition("/")[2] for claim_id in self._running)
+        names = ", ".join(map(ids.name_of, self._running))
         self.display.detail(f"{self._left} to go: {names}")

@@ -1,77 +1,57 @@
 """Turns what pytest saw of an experiment into one of the five verdicts."""
 
+import dis
+import inspect
 import json
 from collections.abc import Generator
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 import pytest
 
-from kindlab.claims.claim import Claim, Control
+from kindlab.claims.claim import Control
 from kindlab.claims.verdict import Verdict
-from kindlab.cluster import outside
-from kindlab.cluster.health import sickness
-from kindlab.drive import internet
-from kindlab.drive.api import Api
+from kindlab.cluster import namespaces
 from kindlab.drive.diagnostics import diagnose
-from kindlab.drive.evidence import Evidence
-from kindlab.drive.failures import CommandFailed, Mismatch
-from kindlab.errors import EnvironmentFailure, KindlabError
-from kindlab.host import machine
-from kindlab.plugin.options import choices
-from kindlab.plugin.session import bench_of, claim_in, handoff_of
+from kindlab.drive.failures import CommandFailed, Mismatch, MissingNeed
+from kindlab.errors import EnvironmentFailure, KindlabError, UsageError
+from kindlab.plugin import blame, explanation
+from kindlab.plugin.collection import Refused, claim_in
+from kindlab.plugin.experiment import Experiment, experiment_of
+from kindlab.plugin.options import run_options
+from kindlab.plugin.session import prepared_of
+from kindlab.plugin.watchdog import begin_once_well
 from kindlab.report.failure import sections
 from kindlab.report.model import Result
-from kindlab.supply.pins import Pins
+from kindlab.report.redaction import redacted
+from kindlab.text import redaction
+from kindlab.text.plain import printable
 
-_EXPERIMENT = pytest.StashKey["Experiment"]()
-_LAST_COMPARISON = pytest.StashKey[tuple[str, str] | None]()
-_SHOWN_LENGTH = 1500
+_Failure = pytest.ExceptionInfo[BaseException]
 _LETTERS = {Verdict.CONFIRMED: ".", Verdict.ERRATUM: "e", Verdict.BLOCKED: "s"}
-
-
-@dataclass
-class Experiment:
-    claim: Claim
-    result: Result
-    evidence: Evidence = field(default_factory=Evidence)
-    api: Api | None = None  # once it has a namespace
-
-    @property
-    def went_wrong(self) -> bool:
-        return self.result.verdict in {Verdict.BROKEN, Verdict.ERROR}
-
-
-def experiment_of(item: pytest.Item) -> Experiment:
-    if _EXPERIMENT not in item.stash:
-        if not (claim := claim_in(item)):
-            pytest.fail("kindlab's fixtures serve only tests marked with @claim.", pytrace=False)
-        chosen = choices(item.config)
-        result = Result(claim.id, Verdict.ERROR, 0, claim.statement, claim.section, [*claim.needs])
-        result.rerun = chosen.rerun_command(claim.id)
-        result.control = claim.control.change if chosen.controls and claim.control else None
-        item.stash[_EXPERIMENT] = Experiment(claim, result)
-    return item.stash[_EXPERIMENT]
+_NO_WORK = {"RESUME", "NOP", "LOAD_CONST", "LOAD_SMALL_INT", "RETURN_VALUE", "RETURN_CONST"}
+_CAPTURED_LENGTH = 20_000
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
-    item.config.stash[_LAST_COMPARISON] = None
-    if (claim := claim_in(item)) and (found := bench_of(item).obstacle_to(claim.all_needs)):
+    if not (claim := claim_in(item)) or isinstance(item, Refused):
+        return
+    if found := prepared_of(item).obstacle_to(claim.all_needs):
         if found.is_failure:
             raise EnvironmentFailure(found.reason)
         pytest.skip(found.reason)
+    begin_once_well(experiment_of(item))
 
 
-def pytest_assertrepr_compare(config: pytest.Config, op: str, left: Any, right: Any) -> None:
-    """Experiments put what they saw on the left, except for `in`."""
-    left_text, right_text = repr(left)[:_SHOWN_LENGTH], repr(right)[:_SHOWN_LENGTH]
-    if op in {"in", "not in"} and not isinstance(right, set):
-        expected = f"something {'containing' if op == 'in' else 'without'} {left_text}"
-        config.stash[_LAST_COMPARISON] = expected, right_text
-    else:
-        config.stash[_LAST_COMPARISON] = f"{op} {right_text}".removeprefix("== "), left_text
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> None:
+    steps = (
+        dis.get_instructions(inspect.unwrap(pyfuncitem.function)) if claim_in(pyfuncitem) else None
+    )
+    if steps and {step.opname for step in steps} <= _NO_WORK:
+        raise UsageError("The experiment is empty, so it shows nothing.", "Write its steps.")
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -81,25 +61,23 @@ def pytest_runtest_makereport(
     report = yield
     if not claim_in(item):
         return report
-    experiment = experiment_of(item)
-    result = experiment.result
-    if report.skipped:
-        _block(item, report, result)
-    elif call.when == "call":
-        result.seconds = round(call.duration, 2)
-        _judge(item, call.excinfo, experiment)
-        _align(report, call.excinfo, experiment)
-    elif call.excinfo and not (call.when == "teardown" and result.reason):
-        result.verdict, result.reason = Verdict.ERROR, _reason(call.excinfo.value)
-        if isinstance(call.excinfo.value, KindlabError):
-            report.longrepr = result.reason
-    elif call.when == "setup":
-        return report
+    experiment, failure = experiment_of(item), call.excinfo
+    result, was_wrong = experiment.result, experiment.went_wrong
     if call.when == "teardown":
+        if failure and not was_wrong:
+            result.verdict, result.reason = Verdict.ERROR, explanation.reason_for(failure.value)
         report.user_properties += [("claim", result.id), ("verdict", str(result.verdict))]
+    elif failure and isinstance(failure.value, pytest.skip.Exception):
+        result.verdict, result.reason = Verdict.BLOCKED, str(failure.value)
+    elif call.when == "call" or failure:
+        result.seconds = round(call.duration, 2) if call.when == "call" else 0
+        _judge(item, failure, experiment, is_set_up=call.when == "call")
+    else:
+        return report
+    safe = _for_the_report(experiment)
+    _align(item, report, failure, safe)
     # Through JSON, so that xdist can carry it and the report can hold it.
-    fields = asdict(result) | asdict(experiment.evidence)
-    report.kindlab = json.loads(json.dumps(fields, default=str))  # type: ignore[attr-defined]
+    report.kindlab = json.loads(json.dumps(asdict(safe), default=str))  # type: ignore[attr-defined]
     return report
 
 
@@ -111,114 +89,130 @@ def pytest_report_teststatus(
     if category and (fields := getattr(report, "kindlab", None)):
         word = fields["verdict"].upper()
         letter = letter if report.failed else _LETTERS[fields["verdict"]]
-    return category, "" if choices(config).own_output else letter, word
-
-
-def _block(item: pytest.Item, report: pytest.TestReport, result: Result) -> None:
-    said = report.longrepr[2] if isinstance(report.longrepr, tuple) else str(report.longrepr)
-    result.verdict, result.reason = Verdict.BLOCKED, said.removeprefix("Skipped: ")
-    if choices(item.config).forbids_blocking(result.id):
-        report.outcome, report.when = "failed", "call"
-        report.longrepr = f"Blocked, which --strict forbids: {result.reason}"
+    return category, "" if run_options(config).own_output else letter, word
 
 
 def _judge(
-    item: pytest.Item, failure: pytest.ExceptionInfo[BaseException] | None, experiment: Experiment
+    item: pytest.Item, failure: _Failure | None, experiment: Experiment, *, is_set_up: bool
 ) -> None:
     result = experiment.result
+    error = experiment.abort or (failure.value if failure else None)
+    statements = []
+    if failure and (is_set_up or explanation.lab_frames(item, failure)):
+        statements = explanation.describe(item, failure, result)
+    if error and (experiment.abort or not statements):
+        result.reason = explanation.reason_for(error)
     control = experiment.claim.control if result.control else None
-    if not failure:
-        if control:
-            result.verdict, result.location = Verdict.BROKEN, f"{item.path}"
-            result.reason = "The experiment passed under its control: it cannot tell them apart."
-        else:
-            result.corrections = experiment.claim.corrections(bench_of(item).versions)
-            result.verdict = Verdict.ERRATUM if result.corrections else Verdict.CONFIRMED
+    is_contradiction = bool(statements) and _is_contradiction(error, is_set_up)
+    is_expected = bool(control and is_contradiction and _fails_on(control, error, statements))
+    has_failed = not is_expected if control else bool(error)
+    if experiment.began and (
+        trouble := blame.machine_trouble(item, experiment, has_failed=has_failed)
+    ):
+        result.verdict, result.reason = Verdict.ERROR, trouble
         return
-    statements = _describe(item, failure, result)
-    is_contradiction = isinstance(failure.value, AssertionError | pytest.fail.Exception)
-    sick = _machine_trouble(item, experiment)
-    if sick or not is_contradiction:
-        result.verdict = Verdict.ERROR
-        result.reason = sick or result.reason
-    elif control and _is_the_claims_own(control, failure.value, statements):
-        result.verdict = Verdict.CONFIRMED
-    else:
-        result.verdict = Verdict.BROKEN
-        if control:
-            result.reason = f"The control should fail on `{control.fails_on}`.\n{result.reason}"
-    if experiment.api and experiment.went_wrong and not sick:
-        try:
-            result.diagnostics = diagnose(experiment.api)
-        except EnvironmentFailure as error:
-            result.diagnostics = {"events": [str(error)]}
+    try:
+        if isinstance(error, MissingNeed):
+            result.verdict = Verdict.BLOCKED
+        elif error and not is_contradiction:
+            result.verdict = Verdict.ERROR
+        elif not has_failed:
+            _acquit(item, experiment)
+        elif lack := blame.missing_need(item, experiment):
+            result.verdict, result.reason = Verdict.BLOCKED, lack
+        else:
+            _convict(item, experiment, control, has_passed=not error)
+    except EnvironmentFailure as problem:
+        result.verdict, result.reason = Verdict.ERROR, f"The cluster failed. {problem}"
+    if result.verdict == Verdict.BLOCKED:
+        result.expected = result.seen = result.diff = None
+    if (api := experiment.api) and result.verdict not in {Verdict.CONFIRMED, Verdict.ERRATUM}:
+        with suppress(EnvironmentFailure):
+            result.diagnostics = diagnose(api, namespaces.touched(api, experiment.other_namespaces))
 
 
-def _machine_trouble(item: pytest.Item, experiment: Experiment) -> str:
-    """Why a failure says nothing about the lesson, if so."""
-    if full := machine.disk_advice(handoff_of(item.config).folder):
-        return full
-    needs = experiment.claim.all_needs
-    if experiment.api and (sick := sickness(experiment.api, runs_pods="pods" in needs)):
-        return f"The cluster failed. {sick}"
-    if "internet" not in needs:
-        return ""
-    if fault := internet.fault_in(experiment.evidence):
-        return fault
-    outages = outside.unreachable(needs, Pins(choices(item.config).settings.pins))
-    return " ".join(["The network failed.", *outages.values()]) if outages else ""
+def _is_contradiction(error: BaseException | None, is_set_up: bool) -> bool:
+    """A fixture's own `assert` guards a premise, but its waits and commands are the lesson's."""
+    if isinstance(error, pytest.xfail.Exception):
+        return False
+    return isinstance(error, AssertionError | pytest.fail.Exception if is_set_up else Mismatch)
 
 
-def _describe(
-    item: pytest.Item, failure: pytest.ExceptionInfo[BaseException], result: Result
-) -> list[str]:
-    """Fills in what failed and where. Returns the lab's statements that were under way."""
-    frames = [entry for entry in failure.traceback if Path(entry.path).parent == item.path.parent]
-    frames = frames or [failure.traceback[-1]]
-    statements = [str(entry.statement.deindent()).strip() for entry in frames]
-    result.location = "\n".join(
-        f"{entry.path}:{entry.lineno + 1}\n{statement}"
-        for entry, statement in zip(frames, statements, strict=True)
-    )
-    error, comparison = failure.value, item.config.stash[_LAST_COMPARISON]
-    result.reason = _reason(error)
-    if isinstance(error, Mismatch):
-        result.reason, result.expected = error.what, error.expected
-        result.seen = error.seen[:_SHOWN_LENGTH]
-    elif type(error) is AssertionError and comparison:
-        result.reason = result.reason.partition("\n")[0]
-        result.expected, result.seen = comparison
-    return statements
-
-
-def _is_the_claims_own(control: Control, error: BaseException, statements: list[str]) -> bool:
+def _fails_on(control: Control, error: BaseException | None, statements: list[str]) -> bool:
     quoted = "".join(control.fails_on.split())
     found = any(quoted in "".join(statement.split()) for statement in statements)
     return found and not isinstance(error, CommandFailed)
 
 
-def _align(
-    report: pytest.TestReport,
-    failure: pytest.ExceptionInfo[BaseException] | None,
-    experiment: Experiment,
-) -> None:
-    """Makes pytest's own outcome say the same as the verdict."""
-    if not experiment.went_wrong:
-        report.outcome, report.longrepr = "passed", None
+def _acquit(item: pytest.Item, experiment: Experiment) -> None:
+    result = experiment.result
+    if not result.control:
+        result.corrections = experiment.claim.corrections(prepared_of(item).versions)
+    elif not experiment.has_read_control:
+        result.verdict = Verdict.BROKEN
+        result.reason = f"It fails without asking for the `control` fixture.\n{result.reason}"
         return
-    report.outcome = "failed"
-    if experiment.result.verdict == Verdict.ERROR:
-        report.when = "setup"  # the only way to have pytest, and its JUnit file, count an error
-    experiment.result.transcript = experiment.evidence.transcript
-    parts = sections(experiment.result)
-    add_section = getattr(report.longrepr, "addsection", None)
-    if add_section and failure and not isinstance(failure.value, KindlabError):
-        for title, text in parts:
-            add_section(title, text)
+    result.verdict = Verdict.ERRATUM if result.corrections else Verdict.CONFIRMED
+    has_pods = experiment.api and "pods" in experiment.claim.all_needs
+    if has_pods and (lack := blame.shortage(item, experiment)):
+        experiment.evidence.warn(lack.reason.partition("\n")[0])
+
+
+def _convict(
+    item: pytest.Item, experiment: Experiment, control: Control | None, *, has_passed: bool
+) -> None:
+    result = experiment.result
+    result.verdict = Verdict.BROKEN
+    if has_passed:
+        result.location = f"{item.path}"
+        result.reason = "The experiment passed under its control: it cannot tell them apart."
+    elif control:
+        result.reason = f"The control should fail on `{control.fails_on}`.\n{result.reason}"
+
+
+def _for_the_report(experiment: Experiment) -> Result:
+    result, evidence = experiment.result, experiment.evidence
+    result.transcript, result.figures = evidence.transcript, evidence.figures
+    result.timelines, result.warnings = evidence.timelines, evidence.warnings
+    return redacted(result, frozenset(evidence.secrets))
+
+
+def _align(
+    item: pytest.Item, report: pytest.TestReport, failure: _Failure | None, result: Result
+) -> None:
+    """Makes pytest's own outcome say the same as the verdict, and no more than the report does."""
+    known, options = experiment_of(item).evidence.secrets, run_options(item.config)
+    vars(report).pop("wasxfail", None)
+    report.sections = [
+        (title, printable(redaction.redacted(text, _CAPTURED_LENGTH, known)))
+        for title, text in report.sections
+    ]
+    if report.when == "teardown":
+        if failure:
+            report.outcome = "failed"
+            report.longrepr = printable(explanation.reason_for(failure.value))
+    elif result.verdict in {Verdict.CONFIRMED, Verdict.ERRATUM}:
+        report.outcome, report.longrepr = "passed", None
+    elif result.verdict != Verdict.BLOCKED:
+        # Only "at setup" does pytest, and its JUnit file, count an error.
+        report.outcome, report.when = (
+            "failed",
+            "setup" if result.verdict == Verdict.ERROR else "call",
+        )
+        story = [f"{title}:\n{text}" for title, text in sections(result)]
+        report.longrepr = "\n".join([*story, *_traceback(failure)])
+    elif options.forbids_blocking(result.id):
+        report.outcome, report.when = "failed", "call"
+        report.longrepr = printable(f"Blocked, which --strict forbids: {result.reason}")
     else:
-        report.longrepr = "\n".join(f"{title}:\n{text}" for title, text in parts)
+        line = experiment_of(item).claim.line
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), line, printable(f"Skipped: {result.reason}"))
 
 
-def _reason(error: BaseException) -> str:
-    is_plain = isinstance(error, KindlabError | AssertionError | pytest.fail.Exception)
-    return (str(error) if is_plain else f"{type(error).__name__}: {error}")[:8000]
+def _traceback(failure: _Failure | None) -> list[str]:
+    """For a slip in the code. It leaves out values, which pytest would cut before redaction."""
+    expected = KindlabError | AssertionError | pytest.fail.Exception | pytest.FixtureLookupError
+    if not failure or isinstance(failure.value, expected):
+        return []
+    return ["Calls:", *(f"{entry.path}:{entry.lineno + 1}" for entry in failure.traceback[-8:])]

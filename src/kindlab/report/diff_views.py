@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.text import Text
 
 from kindlab.report.diff import ClaimChange, Diff, Kind, VersionChange
-from kindlab.report.failure import printable, shortened
 from kindlab.report.markdown import code, escaped, within
 from kindlab.report.terminal import STYLES, show_indented
+from kindlab.text.plain import printable, shortened
 
 _TITLES = {
     Kind.NEWLY_BROKEN: ("Newly broken", STYLES["broken"]),

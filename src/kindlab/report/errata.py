@@ -1,13 +1,16 @@
 """A sheet for a lesson's author: where the lesson and a real cluster disagree."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from kindlab.claims.verdict import Verdict
 from kindlab.errors import UsageError
+from kindlab.host import files
 from kindlab.report.markdown import code, escaped, fenced, folded, prose
 from kindlab.report.model import Report, Result, counted, label_of, versions_in_words
-from kindlab.report.retelling import NAMESPACE, retold
+from kindlab.report.reproduction import NAMESPACE, as_typed
 
 Sighting = tuple[Report, Result]
 
@@ -87,7 +90,7 @@ def _evidence(example: Sighting, is_the_only: bool) -> Iterator[str]:
     ]
     if figures:
         yield "".join(figures)
-    if commands := retold(result):
+    if commands := as_typed(result):
         title = "The commands" if is_the_only else f"The commands, on {cell.label}"
         if commands.count("\n") < _UNFOLDED_LINES:
             yield f"{escaped(title)}:\n\n{fenced(commands, 'sh')}"
@@ -126,3 +129,11 @@ def _in_full(cell: Report) -> str:
 def _listed(seen: Iterable[Sighting]) -> str:
     """Short names, since the head of the sheet gives the versions in full."""
     return "; ".join(dict.fromkeys(escaped(cell.label) for cell, _ in seen))
+
+
+def write(by_lab: dict[str, str], folder: Path) -> list[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    return [
+        files.replace(folder / (re.sub(r"[^\w-]", "_", lab) + ".md"), sheet)
+        for lab, sheet in by_lab.items()
+    ]

@@ -1,14 +1,13 @@
 """A failed claim in words: the same sections for kindlab's own output and for pytest's."""
 
-import re
 from typing import Any
 
 from kindlab.report.model import Result
 from kindlab.report.redaction import redacted
+from kindlab.text.plain import printable, shortened
 
 _OUTPUT_LINES = 6
 _LINE_WIDTH = 200
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def sections(result: Result) -> list[tuple[str, str]]:
@@ -19,17 +18,14 @@ def sections(result: Result) -> list[tuple[str, str]]:
         "What happened": result.reason,
         "Expected": result.expected,
         "Seen": result.seen,
+        "Difference": result.diff,
         "At": result.location,
         "Commands": "\n".join(map(_typed, result.transcript)),
         **{title.capitalize(): "\n".join(lines) for title, lines in result.diagnostics.items()},
+        "Folder": result.folder,
         "Rerun": result.rerun,
     }
     return [(title, printable(text)) for title, text in found.items() if text]
-
-
-def printable(text: str) -> str:
-    """A cluster's text must not drive the terminal, nor hold what XML or UTF-8 cannot."""
-    return _CONTROL_CHARACTERS.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def with_input(command: str, stdin: str) -> str:
@@ -47,11 +43,6 @@ def headline(result: Result, length: int = 200) -> str:
     if result.expected is not None:
         text = f"{shortened(text, length // 2)}: expected {result.expected}, seen {result.seen}"
     return shortened(text, length)
-
-
-def shortened(text: str, length: int) -> str:
-    line = printable(" ".join(text.split()))
-    return line if len(line) <= length else f"{line[: length - 3]}..."
 
 
 def _typed(step: dict[str, Any]) -> str:

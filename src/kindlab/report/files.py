@@ -2,20 +2,22 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kindlab.errors import UsageError
-from kindlab.report import document, junit, page, summary
+from kindlab.host.files import replace
+from kindlab.report import as_json, as_markdown, html, junit
 from kindlab.report.model import FILE_NAME, FORMAT, Report
 from kindlab.report.redaction import redacted
 
 _GIVE_A_REPORT = f"Give the folder that `kindlab run --report` wrote, or its {FILE_NAME}."
 _FORMATS: dict[str, Callable[[Sequence[Report]], str]] = {
-    FILE_NAME: document.render,
+    FILE_NAME: as_json.render,
     "junit.xml": junit.render,
-    "report.md": summary.render,
-    "report.html": page.render,
+    "report.md": as_markdown.render,
+    "report.html": html.render,
 }
 
 
@@ -38,8 +40,8 @@ def read(path: Path) -> list[Report]:
             "Upgrade kindlab." if content["format"] > FORMAT else _GIVE_A_REPORT,
         )
     try:
-        return redacted(document.cells_in(content))
-    except (document.Malformed, RecursionError) as problem:
+        return redacted(as_json.cells_in(content))
+    except (as_json.Malformed, RecursionError) as problem:
         raise UsageError(f"{path} is not a sound report: {problem}.", _GIVE_A_REPORT) from None
 
 
@@ -52,14 +54,25 @@ def write(cells: Sequence[Report], folder: Path) -> Path:
     return folder / FILE_NAME
 
 
-def replace(path: Path, text: str) -> Path:
-    """A reader finds the old file or the new one, never a part."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+@contextmanager
+def set_aside(folder: Path | None, junit_file: Path | None) -> Iterator[None]:
+    """Keeps an earlier run's files from passing for this one's, however this one ends."""
+    paths = [*(folder / name for name in _FORMATS if folder), *filter(None, [junit_file])]
+    moved = {}
+    for path in paths:
+        with suppress(OSError):  # what cannot be moved cannot be written either, and that is told
+            if path.is_file() and not path.is_symlink():
+                moved[path] = path.replace(f"{path}.earlier")
     try:
-        draft.write_text(text, encoding="utf-8", errors="replace")
-        return draft.replace(path)
+        yield
+    except UsageError:  # the run does not count
+        for path, earlier in moved.items():
+            if not path.exists():
+                earlier.replace(path)
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        for path in filter(os.path.isfile, paths):
+            Path(f"{path}.earlier").unlink(missing_ok=True)
 
 
 def _parsed(path: Path) -> object:
@@ -82,10 +95,10 @@ def whereabouts(written: Path) -> str:
     return f"Report: {written.with_suffix('.html')}, with JSON, JUnit and Markdown beside it"
 
 
-def make_folder(folder: Path) -> None:
+def make_folder(folder: Path, flag: str = "--report") -> None:
     """Ahead of a run, so that its results do not turn out to have nowhere to go."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        cause = f"Cannot make the --report folder {folder}: {error.strerror}."
+        cause = f"Cannot make the {flag} folder {folder}: {error.strerror}."
         raise UsageError(cause, "Choose another.") from None

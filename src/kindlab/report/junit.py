@@ -6,8 +6,9 @@ from datetime import datetime
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from kindlab.claims.verdict import Verdict
-from kindlab.report.failure import headline, printable, sections
+from kindlab.report.failure import headline, sections
 from kindlab.report.model import Report, Result, counted
+from kindlab.text.plain import printable
 
 
 def render(cells: Sequence[Report]) -> str:
@@ -16,7 +17,8 @@ def render(cells: Sequence[Report]) -> str:
     for cell in cells:
         labs = defaultdict(list)
         not_run = [Result(id_, Verdict.ERROR, reason="It was not run.") for id_ in cell.not_run]
-        for result in [*cell.claims, *not_run]:
+        troubles = [Result("kindlab/run", Verdict.ERROR, reason=why) for why in cell.troubles]
+        for result in [*cell.claims, *not_run, *troubles]:
             labs[result.lab].append(result)
         for lab, results in labs.items():
             # Viewers tell tests apart by class and name, so those must differ between cells.

@@ -10,7 +10,7 @@ from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
-from kindlab.report.failure import printable
+from kindlab.text.plain import printable
 
 
 @dataclass

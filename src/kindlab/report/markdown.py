@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 
-from kindlab.report.failure import printable
+from kindlab.text.plain import printable
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$@#]")
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.report.model import Report
+from kindlab.text.plain import some_of
 
 Part = tuple[str, Report]  # with the file that it came from
 
@@ -82,6 +83,7 @@ def _cell(label: str, parts: list[Part]) -> Report:
         interrupted=any(part.interrupted for part in shards),
         claims=[results[id_] for id_ in dict.fromkeys([*selection, *results]) if id_ in results],
         not_run=not_run,
+        troubles=[trouble for part in shards for trouble in part.troubles],
         cell=label,
         shard=None,
     )
@@ -105,7 +107,7 @@ def _check_shards(label: str, parts: list[Part]) -> None:
     count = first.shard.count
     missing = [f"{index}/{count}" for index in range(1, count + 1) if index not in sources]
     if missing and not first.canary:
-        raise EnvironmentFailure(f"Shard {', '.join(missing)} of {label} is missing.", _RERUN)
+        raise EnvironmentFailure(f"Shard {some_of(missing)} of {label} is missing.", _RERUN)
     ids = Counter(result.id for _, part in parts for result in part.claims)
     if twice := [claim_id for claim_id, times in ids.items() if times > 1]:
         raise UsageError(f"Two shards of {label} both ran {twice[0]}.", _SAME_COMMAND)

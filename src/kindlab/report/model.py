@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from kindlab.claims import ids
 from kindlab.claims.verdict import Verdict
+from kindlab.errors import EnvironmentFailure
 
 FORMAT = 1
 FILE_NAME = "report.json"
@@ -32,10 +34,13 @@ class Result:
     timelines: list[dict[str, Any]] = field(default_factory=list)
     diagnostics: dict[str, list[str]] = field(default_factory=dict)
     rerun: str = ""
+    diff: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    folder: str | None = None
 
     @property
     def lab(self) -> str:
-        return self.id.partition("/")[0]
+        return ids.lab_of(self.id)
 
 
 @dataclass
@@ -61,6 +66,7 @@ class Report:
     shard: Shard | None = None
     strict: bool = False
     allow_blocked: list[str] = field(default_factory=list)
+    troubles: list[str] = field(default_factory=list)  # of the run itself, and of no one claim
 
     @property
     def label(self) -> str:
@@ -72,18 +78,15 @@ class Report:
     def fails_on(self, result: Result) -> bool:
         """Whether this result would fail the run, a canary's too."""
         if result.verdict == Verdict.BLOCKED:
-            return self.strict and not is_among(result.id, self.allow_blocked)
+            return self.strict and not ids.is_among(result.id, self.allow_blocked)
         return result.verdict in {Verdict.BROKEN, Verdict.ERROR}
 
     @property
     def exit_status(self) -> int:
         if self.having(Verdict.BROKEN):
             return 1
-        return 3 if self.not_run or any(map(self.fails_on, self.claims)) else 0
-
-
-def is_among(claim_id: str, labs_and_claims: Iterable[str]) -> bool:
-    return not {claim_id, claim_id.partition("/")[0]}.isdisjoint(labs_and_claims)
+        has_failed = self.not_run or self.troubles or any(map(self.fails_on, self.claims))
+        return EnvironmentFailure.exit_status if has_failed else 0
 
 
 def label_of(versions: Mapping[str, Any]) -> str:

@@ -11,8 +11,9 @@ from rich.table import Table
 from rich.text import Text
 
 from kindlab.claims.verdict import Verdict
-from kindlab.report.failure import printable, sections
+from kindlab.report.failure import sections
 from kindlab.report.model import Report, Result, versions_in_words
+from kindlab.text.plain import printable, some_of
 
 STYLES = {
     "confirmed": "green",
@@ -26,7 +27,7 @@ STYLES = {
 def claim_line(result: Result) -> Text:
     seconds = f"  {result.seconds:.1f} s" if result.seconds else ""
     verdict = (f"{result.verdict:<10}", STYLES[result.verdict])
-    return Text.assemble(verdict, result.id, (seconds, "dim"))
+    return Text.assemble(verdict, printable(result.id), (seconds, "dim"))
 
 
 def show_failures(console: Console, report: Report) -> None:
@@ -47,10 +48,15 @@ def show_failures(console: Console, report: Report) -> None:
 def show_summary(console: Console, report: Report) -> None:
     errata = [(r.id, "\n".join(r.corrections)) for r in report.having(Verdict.ERRATUM)]
     _show_list(console, "Errata: what the lessons should say", "erratum", errata)
+    warnings = [(r.id, "\n".join(r.warnings)) for r in report.claims if r.warnings]
+    _show_list(console, "Warnings", "blocked", warnings)
     _show_list(console, "Blocked", "blocked", _by_reason(report.having(Verdict.BLOCKED)))
     _show_list(console, "Errors", "error", _by_reason(report.having(Verdict.ERROR)))
-    broken = [(result.id, result.rerun) for result in report.having(Verdict.BROKEN)]
-    _show_list(console, "Broken", "broken", broken)
+    if broken := report.having(Verdict.BROKEN):
+        console.print(Text("\nBroken", STYLES["broken"]))
+    for result in broken:
+        show_indented(console, result.id, 2)
+        console.print(Text(printable(f"    {result.rerun}"), "dim"), soft_wrap=True)  # to paste
     console.print()
     show_environment(console, report.environment)
     if report.claims:
@@ -62,6 +68,8 @@ def show_summary(console: Console, report: Report) -> None:
     if report.not_run:
         stopped = "Interrupted" if report.interrupted else "Stopped early"
         console.print(Text(f"{stopped}: {len(report.not_run)} not run.", "yellow"))
+    for trouble in report.troubles:
+        console.print(Text(printable(trouble), STYLES["error"]), soft_wrap=True)
 
 
 def show_environment(console: Console, environment: Mapping[str, Any]) -> None:
@@ -79,7 +87,7 @@ def show_environment(console: Console, environment: Mapping[str, Any]) -> None:
 def _by_lab(report: Report) -> Table:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for result in report.claims:
-        counts[result.id.partition("/")[0]][result.verdict] += 1
+        counts[result.lab][result.verdict] += 1
     table = Table(box=None, pad_edge=False)
     table.add_column("controls of" if report.controls else "lab")
     for verdict in Verdict:
@@ -94,11 +102,7 @@ def _by_reason(results: Iterable[Result]) -> list[tuple[str, str]]:
     ids = defaultdict(list)
     for result in results:
         ids[result.reason or ""].append(result.id)
-    return [(_some_of(names), reason) for reason, names in ids.items()]
-
-
-def _some_of(names: list[str]) -> str:
-    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
+    return [(some_of(names), reason) for reason, names in ids.items()]
 
 
 def _show_list(console: Console, title: str, verdict: str, rows: list[tuple[str, str]]) -> None:

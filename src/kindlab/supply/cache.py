@@ -1,41 +1,62 @@
 """The per-user cache. An entry is built aside and renamed into place, so it is whole or absent.
 
 Its size is noted too, so that one that a power cut or a disk cleaner has cut down is built anew.
+So is a program that has changed in any way.
 """
 
+import errno
 import hashlib
 import json
+import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kindlab.errors import EnvironmentFailure
-from kindlab.host import locks
+from kindlab.host import files, locks
 
 
 class Cache:
     def __init__(self, root: Path) -> None:
         self.root = root
 
-    def entry(self, name: str, build: Callable[[Path], object]) -> Path:
-        """The entry's path. If it is missing, `build` makes it at the path that it is given."""
+    def entry(self, name: str, build: Callable[[Path], object], program: str = "") -> Path:
+        """The entry's path. If it is missing, `build` makes it at the path that it is given.
+
+        `program` is the path of one within it, or "." for itself, whose content is checked too.
+        """
         path = self.root / name
-        if not self._is_whole(name):
+        if not self._is_whole(name, program):
             with self.scratch(name) as scratch:
-                if not self._is_whole(name):
-                    if path.exists():
-                        path.rename(scratch / "damaged")
-                    build(built := scratch / path.name)
-                    self.write(f"sizes/{name}", str(_size(built)))
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    built.rename(path)
+                if not self._is_whole(name, program):
+                    self._build(name, build, program, scratch)
         return path
 
-    def _is_whole(self, name: str) -> bool:
+    def _build(self, name: str, build: Callable[[Path], object], program: str, to: Path) -> None:
+        path = self.root / name
+        try:
+            build(built := to / path.name)
+        except EnvironmentFailure:
+            # Earlier releases noted no checksum, and their download may be out of reach by now.
+            if program and self._is_whole(name, "") and not self.read(_note_of(name, program)):
+                return
+            raise
+        self.write(f"sizes/{name}", str(_size(built)))
+        if program:
+            self.write(_note_of(name, program), _checksum(built / program))
+        if path.exists():
+            path.rename(to / "damaged")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        built.rename(path)
+
+    def _is_whole(self, name: str, program: str) -> bool:
         path, noted = self.root / name, self.read(f"sizes/{name}")
         try:
+            if program and self.read(_note_of(name, program)) != _checksum(path / program):
+                return False
             return path.exists() and (not noted or noted == str(_size(path)))
         except FileNotFoundError:  # another run is replacing it
             return False
@@ -48,10 +69,9 @@ class Cache:
             return ""
 
     def write(self, name: str, text: str) -> None:
-        with self.scratch(name) as scratch:
-            (scratch / "text").write_text(text)
+        with self.writing():
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / "text").replace(self.root / name)
+            files.replace(self.root / name, text)
 
     @contextmanager
     def scratch(self, purpose: str) -> Iterator[Path]:
@@ -81,13 +101,19 @@ class Cache:
     def writing(self) -> Iterator[None]:
         try:
             yield
-        except BrokenPipeError:
-            raise  # the reader of the output has gone, which is no fault of the cache's
         except OSError as error:
+            if not self._is_at_fault(error):
+                raise
             raise EnvironmentFailure(
                 f"Cannot write to the cache in {self.root}: {error.strerror or error}.",
                 "Make room there, or point KINDLAB_CACHE at a writable folder.",
             ) from None
+
+    def _is_at_fault(self, error: OSError) -> bool:
+        if not isinstance(error.filename, str | Path):  # as when an open file is written to
+            return error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG}
+        path = Path(error.filename)
+        return path.is_relative_to(self.root) or path in self.root.parents
 
     def lock_file(self, name: str) -> Path:
         return self.root / "locks" / name
@@ -104,8 +130,19 @@ class Cache:
 
 
 def _size(entry: Path) -> int:
-    files = entry.rglob("*") if entry.is_dir() else [entry]
-    return sum(file.stat().st_size for file in files if file.is_file())
+    within = entry.rglob("*") if entry.is_dir() else [entry]
+    return sum(file.stat().st_size for file in within if file.is_file())
+
+
+def _note_of(name: str, program: str) -> str:
+    """Beside the entry, so that a cache that borrows the folder has the note too."""
+    return f"{name}.checksum-{fingerprint(program)}"
+
+
+def _checksum(program: Path) -> str:
+    """Against damage, not forgery, and quick enough for every start."""
+    is_program = program.is_file() and os.access(program, os.X_OK)
+    return str(zlib.crc32(program.read_bytes())) if is_program else "no program"
 
 
 def fingerprint(*parts: object) -> str:

@@ -14,9 +14,9 @@ from kindlab.errors import Unavailable, UsageError
 from kindlab.host import process
 from kindlab.host.network import shown
 from kindlab.settings import CHART_VERSION
+from kindlab.supply.artifacts import Chart
 from kindlab.supply.cache import sha256_of
 from kindlab.supply.download import Downloads
-from kindlab.supply.parts import Chart
 from kindlab.supply.pins import ChartPin
 
 NAME = "traefik"
@@ -83,7 +83,7 @@ class TraefikCharts:
         return self._downloads.local(sha256) if re.fullmatch("[0-9a-f]{64}", sha256) else None
 
     def _in_index(self, version: str) -> tuple[str, str]:
-        url = f"{self._pin.repository.rstrip('/')}/index.yaml"
+        url = self._pin.index_url
         try:
             index = yaml.load(self._downloads.text(url), yaml.BaseLoader)
             for entry in index["entries"][NAME]:

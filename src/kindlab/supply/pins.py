@@ -12,7 +12,7 @@ from typing import Any, TypeVar, get_origin
 from kindlab.errors import UsageError, suggest
 from kindlab.host.network import shown
 from kindlab.resources import MANIFESTS
-from kindlab.supply.parts import Substitution
+from kindlab.supply.artifacts import Substitution
 from kindlab.supply.registry import REFERENCE
 
 Table = dict[str, Any]
@@ -78,6 +78,10 @@ class ChartPin:
     repository: str
     url: str
     sha256: str = ""
+
+    @property
+    def index_url(self) -> str:
+        return f"{self.repository.rstrip('/')}/index.yaml"
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from pathlib import Path
 from kindlab.errors import EnvironmentFailure, Unavailable, UsageError, either
 from kindlab.host import process, progress
 from kindlab.settings import Settings
+from kindlab.supply.artifacts import Chart, Image, Node, Substitution, Tool
 from kindlab.supply.assembly import debian
 from kindlab.supply.assembly.source import Packages, runs_here
 from kindlab.supply.chart import TraefikCharts
 from kindlab.supply.download import Downloads
-from kindlab.supply.parts import Chart, Image, Node, Substitution, Tool
 from kindlab.supply.pins import ImagePin, NodePin, Pins
 from kindlab.supply.registry import Reference
 from kindlab.supply.upstream import Upstream
@@ -27,6 +27,7 @@ class Supplier:
         self.downloads = Downloads(settings)
         self.cache = self.downloads.cache
         self.substitutions = list(self.pins.substitutions)
+        self.aliases: dict[str, str] = {}  # the real version of each image that stands in
         self.kubernetes = self._release_line(
             "Kubernetes",
             settings.kubernetes or self.pins.defaults.kubernetes,
@@ -80,7 +81,8 @@ class Supplier:
         if not (version := re.match(r"v([34]\.\d+\.\d+)", answer.stdout)):
             raise UsageError(f"--helm-bin {given} is not Helm 3 or 4: {answer.describe()}")
         pinned = self.pins.tools[f"helm-{self._helm_line}"].version
-        self.substitute("helm", pinned, version[1], "--helm-bin")
+        used = version[1] + (", another build" if version[1] == pinned else "")
+        self.substitute("helm", pinned, used, "--helm-bin")
         return Tool(given, version[1])
 
     @cached_property
@@ -179,7 +181,10 @@ class Supplier:
         line = reference.tag.removeprefix("v").partition("-")[0]
         why = "assembled" if not version or f"{version}.".startswith(f"{line}.") else "alias"
         used = f"{pin.recipe} {version or 'from Debian'}"
-        self.substitute("image", reference.full_name.removeprefix("docker.io/library/"), used, why)
+        name = reference.full_name.removeprefix("docker.io/library/")
+        self.substitute("image", name, used, why)
+        if why == "alias":
+            self.aliases[name] = version
 
     def _choose_source(self) -> str:
         cached = self._source_in_cache()

@@ -10,9 +10,9 @@ from kindlab.errors import EnvironmentFailure
 from kindlab.host import machine, network, progress
 from kindlab.host.network import shown
 from kindlab.resources import MANIFESTS
+from kindlab.supply.artifacts import Image, Node, Tool
 from kindlab.supply.cache import fingerprint
 from kindlab.supply.download import Downloads
-from kindlab.supply.parts import Image, Node, Tool
 from kindlab.supply.pins import ImagePin, NodePin, ToolPin
 from kindlab.supply.registry import Pull, Reference
 
@@ -46,7 +46,7 @@ class Upstream:
             to.chmod(0o755)
 
         entry = f"tools/{program}-{pin.version}-{fingerprint(pinned or url)}/{program}"
-        return Tool(self._downloads.cache.entry(entry, install), pin.version)
+        return Tool(self._downloads.cache.entry(entry, install, program="."), pin.version)
 
     def node(self, pin: NodePin) -> Node:
         config = MANIFESTS / "kind" / f"{pin.kind_config}.yaml"

@@ -15,7 +15,12 @@ def file_in(packages: Sequence[PackagePin], path: str, downloads: Downloads) -> 
     raise EnvironmentFailure(f"{path} is not in {', '.join(pin.file for pin in packages)}.")
 
 
-def _unpacked(package: PackagePin, downloads: Downloads) -> Path:
+def program_in(package: PackagePin, name: str, downloads: Downloads) -> Path:
+    _unpacked(package, downloads, program=f"bin/{name}")
+    return file_in([package], f"bin/{name}", downloads)
+
+
+def _unpacked(package: PackagePin, downloads: Downloads, program: str = "") -> Path:
     def unpack(to: Path) -> None:
         # Imported late: only a cold cache on Linux needs it.
         from rattler import Channel
@@ -26,4 +31,4 @@ def _unpacked(package: PackagePin, downloads: Downloads) -> Path:
         named.symlink_to(downloads.get(f"{channel}/linux-64/{package.file}", package.sha256))
         extract(named, to)
 
-    return downloads.cache.entry(f"conda/{package.sha256}", unpack)
+    return downloads.cache.entry(f"conda/{package.sha256}", unpack, program)

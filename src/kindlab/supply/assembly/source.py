@@ -6,10 +6,10 @@ from pathlib import Path
 from kindlab.errors import EnvironmentFailure, UsageError, suggest
 from kindlab.host import machine, progress
 from kindlab.resources import MANIFESTS
+from kindlab.supply.artifacts import Image, Node, Tool
 from kindlab.supply.assembly import conda
 from kindlab.supply.assembly.recipe import Assembler, Recipe
 from kindlab.supply.download import Downloads
-from kindlab.supply.parts import Image, Node, Tool
 from kindlab.supply.pins import ImagePin, NodePin, PackagePin, Pins, ToolPin
 
 
@@ -30,10 +30,10 @@ class Packages:
 
     def tool(self, program: str, pin: ToolPin) -> Tool:
         package = self._package(pin.package)
-        return Tool(conda.file_in([package], f"bin/{program}", self._downloads), package.version)
+        return Tool(conda.program_in(package, program, self._downloads), package.version)
 
     def node(self, pin: NodePin) -> Node:
-        packages = [self._package(name) for name in pin.packages or [""]]
+        packages = [self._package(name) for name in pin.packages]
         version = packages[0].version
 
         def write(assembler: Assembler, recipe: Recipe, to: Path, name: str) -> None:

@@ -1,0 +1,56 @@
+"""What the commands that work on a person's own cluster share."""
+
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kindlab.cli.common import errors, say
+from kindlab.errors import UsageError
+from kindlab.learn.connection import Connection
+
+Kubeconfig = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Default: KUBECONFIG, or ~/.kube/config.")
+]
+Context = Annotated[str | None, typer.Option(metavar="NAME", help="Default: the current context.")]
+Yes = Annotated[
+    bool, typer.Option("--yes", help="Write to a cluster that is not kind's without asking.")
+]
+
+
+def namespace_option(default: str) -> Any:
+    def checked(name: str | None) -> str | None:
+        if name and not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", name):
+            raise UsageError(f"{name!r} is no namespace.", "Use a-z, 0-9 and inner hyphens.")
+        return name
+
+    return typer.Option("--namespace", "-n", help=f"Default: {default}.", callback=checked)
+
+
+@contextmanager
+def connecting(kubeconfig: Path | None, context: str | None) -> Iterator[Callable[[], Connection]]:
+    """Connects on demand, and names the context when it does."""
+    with tempfile.TemporaryDirectory(prefix="kindlab-") as scratch:
+
+        def connect() -> Connection:
+            connection = Connection.find(kubeconfig, context, Path(scratch))
+            say(f"Context: {connection.context}", "dim", errors)
+            return connection
+
+        yield connect
+
+
+def confirm_writing(connection: Connection, yes: bool) -> None:
+    if yes or connection.is_kind():
+        return
+    warning = f"The context {connection.context} is not a kind cluster."
+    if not sys.stdin.isatty():
+        raise UsageError(warning, "Nothing was changed. Pass --yes to write to it all the same.")
+    say(warning, "yellow", errors)
+    if not typer.confirm("Write to it all the same?", err=True):
+        raise UsageError("Nothing was changed.", "`kindlab up` makes a cluster to practise on.")

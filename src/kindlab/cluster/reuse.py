@@ -1,0 +1,133 @@
+"""Makes a kept cluster ready for use, whatever befell it, provided that it is the one asked for."""
+
+import shlex
+from pathlib import Path
+
+import yaml
+from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
+
+from kindlab.cluster import health
+from kindlab.cluster.inventory import NodeContainer
+from kindlab.cluster.records import Cluster
+from kindlab.drive.api import Api
+from kindlab.drive.objects import from_json
+from kindlab.errors import EnvironmentFailure, UsageError
+from kindlab.host import files, process, progress
+from kindlab.host.engine import Engine
+from kindlab.resources import MANIFESTS
+from kindlab.supply.artifacts import version_in
+from kindlab.supply.supplier import Supplier
+
+_RESTART_SECONDS = 180
+
+
+def identity(supplier: Supplier, engine: Engine) -> dict[str, str]:
+    """Without the assembled image's own name, which a new release of kindlab may change."""
+    source = supplier.source.name
+    return {
+        "kubernetes": supplier.kubernetes,
+        "sources": source,
+        "engine": engine.name,
+        "version": supplier.node.version,
+        **({"image": supplier.node_pin.image} if source == "upstream" else {}),
+    }
+
+
+def reopen(cluster: Cluster, node: NodeContainer, engine: Engine, supplier: Supplier) -> None:
+    asked, record = identity(supplier, engine), cluster.record
+    made_with = {"sources": "packages" if node.is_assembled else "upstream"} | record
+    _refuse_if_other(cluster, made_with, asked, supplier)
+    was_down = _start(node, engine)
+    with supplier.cache.writing():
+        _restore_folder(cluster, engine, supplier)
+    api = Api(cluster.kubeconfig, cluster.folder)
+    if was_down or not answers(api):
+        with progress.step(f"Bringing the cluster {cluster.name} back"):
+            _recover(cluster, node, engine, api, supplier)
+    if "version" not in record:
+        version = server_version(api)
+        observed = {"kubernetes": version.rpartition(".")[0], "version": version}
+        if version != asked["version"]:
+            _refuse_if_other(cluster, observed | made_with, asked, supplier)
+    if record != asked:
+        with supplier.cache.writing():
+            cluster.keep(asked)
+
+
+def server_version(api: Api) -> str:
+    said = from_json(api.request("GET", "/version", timeouts=(5, 10))).gitVersion
+    return version_in(said, "The API server")
+
+
+def answers(api: Api) -> bool:
+    try:
+        server_version(api)
+    except EnvironmentFailure:
+        return False
+    return True
+
+
+def _refuse_if_other(
+    cluster: Cluster, made_with: dict[str, str], asked: dict[str, str], supplier: Supplier
+) -> None:
+    other = [key for key, value in asked.items() if made_with.get(key, value) != value]
+    remove = f"delete it with `{supplier.settings.command('down', cluster.name)}`."
+    if {"kubernetes", "sources"} & set(other):
+        flags = [
+            f"--{key}={made_with[key]}" for key in ("kubernetes", "sources") if key in made_with
+        ]
+        raise UsageError(
+            f"The cluster {cluster.name} was made with {shlex.join(flags).replace('=', ' ')}.",
+            f"Give the same options, or {remove}",
+        )
+    for key in (key for key in ("version", "image") if key in other):
+        raise UsageError(
+            f"The cluster {cluster.name} has the {key} {made_with[key]}, not {asked[key]}.",
+            f"Give the --pins that it was made with, or {remove}",
+        )
+
+
+def _start(node: NodeContainer, engine: Engine) -> bool:
+    if node.state != "running":
+        engine("unpause" if node.state == "paused" else "start", node.id)
+    return node.state != "running"
+
+
+def _restore_folder(cluster: Cluster, engine: Engine, supplier: Supplier) -> None:
+    cluster.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not cluster.kind.exists():
+        cluster.kind.unlink(missing_ok=True)
+        cluster.kind.symlink_to(supplier.kind.path)
+    if not is_whole_kubeconfig(cluster.kubeconfig):
+        ask: list[Path | str] = [supplier.kind.path, "get", "kubeconfig", "--name", cluster.name]
+        files.replace(cluster.kubeconfig, process.run(ask, env=engine.env, timeout=60).stdout)
+        cluster.kubeconfig.chmod(0o600)
+
+
+def is_whole_kubeconfig(file: Path) -> bool:
+    try:
+        text = file.read_text()
+        return text.endswith("\n") and bool(
+            yaml.safe_load(text)["users"][0]["user"]["client-key-data"]
+        )
+    except (OSError, ValueError, yaml.YAMLError, LookupError, TypeError):
+        return False
+
+
+def _recover(
+    cluster: Cluster, node: NodeContainer, engine: Engine, api: Api, supplier: Supplier
+) -> None:
+    if node.is_assembled:  # kindest/node does this by itself when it starts
+        engine("exec", node.id, "sh", "-c", (MANIFESTS / "kind" / "readdress.sh").read_text())
+    problems = Retrying(
+        retry=retry_if_result(bool),
+        stop=stop_after_delay(_RESTART_SECONDS),
+        wait=wait_fixed(0.5),
+        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+    )(health.ApiProbe(api, cluster.node, {}))
+    if problems:
+        raise EnvironmentFailure(
+            f"The cluster {cluster.name} did not come back. {' '.join(problems.values())}",
+            f"Try `{engine.name} restart {cluster.node}` and then this command again, "
+            f"or delete it with `{supplier.settings.command('down', cluster.name)}`.",
+        )

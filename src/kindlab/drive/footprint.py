@@ -1,0 +1,37 @@
+"""Where an experiment has been in the cluster, and what it made there, read from its commands.
+
+Experiments run side by side, so a new object may be anybody's. Only what the experiment's own
+kubectl and Helm said can pin one on it.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from kindlab.host.process import Finished
+
+_NAMESPACE = re.compile(
+    r"""(?:\s-n[ =]?|--namespace[ =]|HELM_NAMESPACE=|\bnamespace"?: *|\bcreate (?:ns|namespace) )"""
+    r"""["']?([a-z0-9][a-z0-9-]{0,62})(?![\w-])"""
+)
+_KUBECTL_WRITES = re.compile(r"\bkubectl\b.*\b(create|apply|run|expose)\b")
+_WRITTEN = re.compile(
+    r"^([a-z0-9]+)[a-z0-9.-]*/(\S+?)(?: created| exposed| serverside-applied)?$", re.MULTILINE
+)
+_HELM_MAKES = re.compile(r"\bhelm\b(?=.*--create-namespace).* (?:-n|--namespace)[ =]([a-z0-9-]+)")
+_INSTALLED = re.compile(r"^NAME: (\S+)\n.*\nNAMESPACE: (\S+)\nSTATUS: deployed\nREVISION: 1$", re.M)
+
+
+@dataclass
+class Footprint:
+    namespaces: set[str] = field(default_factory=set)
+    objects: list[tuple[str, str]] = field(default_factory=list)  # kind and name
+    releases: list[tuple[str, str]] = field(default_factory=list)  # name and namespace
+
+    def add(self, finished: Finished, stdin: str) -> None:
+        command = finished.command
+        self.namespaces |= set(_NAMESPACE.findall(f"{command}\n{stdin}"))
+        if _KUBECTL_WRITES.search(command):
+            self.objects += _WRITTEN.findall(finished.stdout)
+        self.objects += [("namespace", name) for name in _HELM_MAKES.findall(command)]
+        if re.search(r"\bhelm\b.*install\b", command):
+            self.releases += _INSTALLED.findall(finished.stdout)

@@ -1,0 +1,117 @@
+"""Looks for a cause outside the lesson, before an outcome is held against it or for it."""
+
+import inspect
+import re
+import time
+from contextlib import suppress
+
+import pytest
+
+from kindlab.cluster import conflicts, outside, shortages
+from kindlab.cluster.shortages import Shortage
+from kindlab.drive import internet
+from kindlab.errors import EnvironmentFailure
+from kindlab.host import machine
+from kindlab.plugin.experiment import Experiment
+from kindlab.plugin.session import prepared_of
+
+# Slowness explains a failure if it came just before, or took this share of the experiment's time.
+_RECENT_SECONDS, _SLOW_SHARE = 10, 0.2
+
+
+def machine_trouble(item: pytest.Item, experiment: Experiment, *, has_failed: bool) -> str:
+    """Why the outcome says nothing about the lesson, if so."""
+    if full := machine.disk_advice(experiment.faults.folder):
+        return full
+    if gone := [link.name for link in prepared_of(item).tools.glob("*") if not link.exists()]:
+        return f"kindlab's {gone[0]} vanished from the cache during the run.\nRun it again."
+    try:
+        if fault := _fault_during(experiment, has_failed):
+            return fault
+    except EnvironmentFailure as failure:
+        return str(failure)
+    return _network_trouble(item, experiment) if has_failed else ""
+
+
+def missing_need(item: pytest.Item, experiment: Experiment) -> str:
+    """What this machine or this cluster lacks that would explain a failure."""
+    if not (api := experiment.api):
+        return ""
+    others, result = experiment.other_namespaces, experiment.result
+    commands = [step for step in experiment.evidence.transcript if "command" in step]
+    if commands and (last := commands[-1])["status"]:
+        said = last["stdout"] + last["stderr"]
+        if found := conflicts.find(api, others, experiment.since, last["command"], said):
+            return found
+    runs_pods = "pods" in experiment.claim.all_needs or shortages.awaits_pods(result.reason or "")
+    if runs_pods and (lack := shortage(item, experiment)):
+        return lack.reason
+    return _alias(item, experiment) if runs_pods else ""
+
+
+def shortage(item: pytest.Item, experiment: Experiment) -> Shortage | None:
+    assert experiment.api
+    pods = shortages.pods_made(experiment.api, experiment.other_namespaces, experiment.since)
+    # Reading the source is slow, and seldom called for.
+    return shortages.find(pods, "") and shortages.find(pods, _all_that_it_says(item, experiment))
+
+
+def _fault_during(experiment: Experiment, has_failed: bool) -> str:
+    if (began := experiment.began) is None:
+        return ""
+    needs, now = experiment.claim.all_needs, time.monotonic()
+    history = experiment.faults.read()
+    if "api" in needs and not history.fault_since(began, needs):
+        # A pass may rest on a command's failure, which a frozen DNS server would explain too.
+        has_refusal = any(step.get("status") for step in experiment.evidence.transcript)
+        is_thorough = has_failed or (has_refusal and "pods" in needs)
+        history = experiment.faults.up_to_date("api", *(["node"] if is_thorough else []))
+    if fault := history.fault_since(began, needs):
+        return fault.reason
+    if has_failed and "api" in needs:
+        slow = history.slow_seconds_since(began)
+        was_just_slow = history.slow_seconds_since(max(began, now - _RECENT_SECONDS))
+        if was_just_slow or slow > _SLOW_SHARE * (now - began):
+            return f"The cluster was too slow to judge by, for {slow:.0f} s.\nTry fewer jobs: -j 1."
+    return ""
+
+
+def _network_trouble(item: pytest.Item, experiment: Experiment) -> str:
+    needs = experiment.claim.all_needs
+    if "internet" not in needs:
+        return ""
+    if fault := internet.fault_in(experiment.evidence):
+        return fault
+    outages = outside.unreachable(needs, prepared_of(item).known_url)
+    return " ".join(["The network failed.", *outages.values()]) if outages else ""
+
+
+def _alias(item: pytest.Item, experiment: Experiment) -> str:
+    """An image that stands in for another version gives itself away by naming its own."""
+    assert experiment.api
+    seen = experiment.result.seen or experiment.result.reason or ""
+    typed = [
+        f"{step.get('command')} {step.get('stdin')}" for step in experiment.evidence.transcript
+    ]
+    for image, version in prepared_of(item).aliases.items():
+        if re.search(rf"(?<![\d.]){re.escape(version)}(?![\d-])", seen):
+            pods = shortages.pods_made(
+                experiment.api, experiment.other_namespaces, experiment.since
+            )
+            if image in str([typed, pods]):
+                return (
+                    f"This needs the real {image}, which is here an alias of version {version}.\n"
+                    "Run it online with --sources upstream."
+                )
+    return ""
+
+
+def _all_that_it_says(item: pytest.Item, experiment: Experiment) -> str:
+    """The claim's statement, and its test with the constants that it names."""
+    said = [experiment.claim.statement]
+    with suppress(AttributeError, OSError):
+        test = inspect.unwrap(item.function)  # type: ignore[attr-defined]
+        said.append(source := inspect.getsource(test))
+        named = (test.__globals__.get(word) for word in set(re.findall(r"\w+", source)))
+        said += [repr(value) for value in named if isinstance(value, str | set | tuple | list)]
+    return "\n".join(said)

@@ -1,0 +1,104 @@
+"""The claims of a labs folder as pytest collects them, ahead of a run and its long set-up."""
+
+import io
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+from kindlab.claims import ids
+from kindlab.claims.claim import Claim
+from kindlab.errors import UsageError
+from kindlab.plugin import FIXTURE_PLUGINS, collection, isolation
+from kindlab.supply.cache import Cache
+
+_LISTING = "`kindlab list` shows them all."
+
+
+@dataclass(frozen=True)
+class Entry:
+    node_id: str
+    file: Path
+    claim: Claim | None  # None for an ordinary test among claims, whose @claim may be forgotten
+    refusal: str = ""
+
+
+@dataclass
+class Catalogue:
+    labs: Path
+    entries: list[Entry] = field(default_factory=list)
+    # As a plugin it stands in for the whole one, for which a course's conftest.py may look.
+    __name__ = "kindlab.plugin"
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [entry.claim for entry in self.entries if entry.claim and not entry.refusal]
+
+    @property
+    def refusals(self) -> list[str]:
+        return [entry.refusal for entry in self.entries if entry.refusal]
+
+    def check_loaded(self) -> None:
+        if self.refusals:
+            raise UsageError("\n".join(self.refusals))
+
+    def select(self, wanted: Collection[str]) -> "Catalogue":
+        """The given labs and claims, or all. A lab takes with it the labs in its subfolders."""
+        names = {name.rstrip("/") for name in wanted}
+        known = {entry.claim.id for entry in self.entries if entry.claim}
+        folders = {self._top_folder(entry) for entry in self.entries}
+        for name in names - known - folders:  # it may be in a file that was refused
+            self._only({ids.lab_of(name)}).check_loaded()
+        ids.check_known(names - folders, known, "claim", _LISTING)
+        return self._only(names) if names else self
+
+    def _only(self, names: set[str]) -> "Catalogue":
+        def is_wanted(entry: Entry) -> bool:
+            is_named = entry.claim and ids.is_among(entry.claim.id, names)
+            return is_named or self._top_folder(entry) in names
+
+        return Catalogue(self.labs, list(filter(is_wanted, self.entries)))
+
+    def _top_folder(self, entry: Entry) -> str:
+        return ids.lab_of(ids.made_of(Path(entry.file.relative_to(self.labs).parts[0]), ""))
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for item in session.items:
+            claim = collection.claim_in(item)
+            if claim or collection.has_claims(item.path):
+                refusal = item.reason if isinstance(item, collection.Refused) else ""
+                self.entries.append(Entry(item.nodeid, item.path, claim, refusal))
+
+
+def read(labs: Path, cache: Cache) -> Catalogue:
+    found, said = Catalogue(labs), io.StringIO()
+    plugins = ["kindlab.plugin.collection", *FIXTURE_PLUGINS]
+    with _forgetting_modules_of(labs), redirect_stdout(said), redirect_stderr(said):
+        arguments = ["--collect-only", "--continue-on-collection-errors", "-qqq"]
+        status = isolation.run_pytest(labs, cache, plugins, arguments, [found])
+    if status == pytest.ExitCode.INTERRUPTED and not found.entries:
+        raise UsageError(f"Loading {labs} was cut short.", said.getvalue().strip()[-1000:])
+    if status in {pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR}:
+        raise UsageError(f"Cannot load {labs}.", said.getvalue().strip()[-1000:])
+    if not found.claims:
+        found.check_loaded()
+        raise UsageError(f"{labs} holds no claims.", "They belong in LAB/test_*.py under it.")
+    return found
+
+
+@contextmanager
+def _forgetting_modules_of(labs: Path) -> Iterator[None]:
+    """A run imports them anew. pytest would take one that failed half-way for a sound one."""
+    before = set(sys.modules)
+    try:
+        yield
+    finally:
+        for name in set(sys.modules) - before:
+            module = vars(sys.modules[name])
+            places = [module.get("__file__") or "", *module.get("__path__", [])]
+            within = [Path(p).relative_to(labs) for p in places if Path(p).is_relative_to(labs)]
+            if any("site-packages" not in place.parts for place in within):
+                del sys.modules[name]

@@ -1,0 +1,61 @@
+"""One claim's experiment while it runs: what its fixtures, its watchdog and its verdict share."""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+from kindlab.claims.claim import Claim
+from kindlab.claims.verdict import Verdict
+from kindlab.cluster.fault_log import FaultLog
+from kindlab.drive.api import Api
+from kindlab.drive.evidence import Evidence
+from kindlab.errors import EnvironmentFailure
+from kindlab.plugin.collection import claim_in
+from kindlab.plugin.options import run_options
+from kindlab.plugin.session import channel_of
+from kindlab.report.model import Result
+
+_EXPERIMENT = pytest.StashKey["Experiment"]()
+
+
+@dataclass
+class Experiment:
+    claim: Claim
+    result: Result
+    faults: FaultLog
+    evidence: Evidence = field(default_factory=Evidence)
+    began: float | None = None  # None while it waits for its needs or its turn
+    api: Api | None = None  # once it has a namespace
+    since: str = ""  # when that was made, by the cluster's clock
+    abort: EnvironmentFailure | None = None  # why the watchdog ended it
+    has_read_control: bool = False
+
+    @property
+    def went_wrong(self) -> bool:
+        return self.result.verdict in {Verdict.BROKEN, Verdict.ERROR}
+
+    @property
+    def other_namespaces(self) -> list[str]:
+        return sorted(self.evidence.footprint.namespaces - {self.result.namespace})
+
+    def begin(self) -> None:
+        self.began = time.monotonic()
+
+
+def experiment_of(item: pytest.Item) -> Experiment:
+    if _EXPERIMENT not in item.stash:
+        if not (claim := claim_in(item)):
+            pytest.fail("kindlab's fixtures serve only tests marked with @claim.", pytrace=False)
+        result = run_options(item.config).result_for(claim)
+        item.stash[_EXPERIMENT] = Experiment(claim, result, channel_of(item.config).faults)
+    return item.stash[_EXPERIMENT]
+
+
+def manifests_of(test_file: Path) -> Path | None:
+    """manifests/LAB/, beside the labs folder. A lab's subfolder shares it."""
+    beside = (lab.parent.parent / "manifests" / lab.name for lab in test_file.parents[:3])
+    return next(
+        (folder for folder in beside if folder.name != "manifests" and folder.is_dir()), None
+    )

@@ -1,5 +1,0 @@
-"""The report as one HTML page, which loads nothing and works from a file."""
-
-from kindlab.report.page.document import render
-
-__all__ = ["render"]

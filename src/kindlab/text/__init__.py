@@ -1,0 +1,1 @@
+"""Makes the text of users and clusters safe to show."""

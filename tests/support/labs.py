@@ -1,0 +1,15 @@
+"""The built-in labs' claims, as `kindlab list` finds them."""
+
+from functools import cache
+
+from kindlab.claims.claim import Claim
+from support.commands import kindlab
+
+
+@cache
+def built_in_claims():
+    listed = kindlab("list", "--json", env={"KINDLAB_LABS": None}).json()["claims"]
+    return [
+        Claim(c["id"], c["statement"], c["section"], tuple(c["needs"]), control=c["control"])
+        for c in listed
+    ]
