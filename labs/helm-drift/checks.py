@@ -6,10 +6,6 @@ import json
 from kindlab.learn import drift, expect
 
 
-def start_again(work):
-    return f"Start again: `kindlab finish {work.task.id}`, then `kindlab start {work.task.id}`."
-
-
 def uid(work, kind, name):
     found = work.api.find(kind, name)
     return found.metadata.uid if found and "deletionTimestamp" not in found.metadata else None
@@ -21,7 +17,7 @@ def expect_kept(work, kind, name, why):
         now == work.facts["uid"],
         f"the original {kind} {name}",
         found="a new one: it was deleted and made again" if now else "it was deleted",
-        look=f"{why} {start_again(work)}",
+        look=f"{why} {work.start_again}",
     )
 
 

@@ -6,7 +6,7 @@ from itertools import count
 from kindlab.drive import releases
 from kindlab.learn import Blocked, Solution, drift, expect, task
 
-from .checks import digest, expect_deployed, expect_kept, expect_no_drift, forcing, start_again, uid
+from .checks import digest, expect_deployed, expect_kept, expect_no_drift, forcing, uid
 
 SCAFFOLD_KINDS = {"Deployment", "Service", "ServiceAccount"}
 
@@ -20,7 +20,7 @@ def install_kiosk(shop):
 def roll_kiosk_back(shop):
     originals = [r for r in shop.release("kiosk") if digest(r) == shop.facts["manifest"]]
     if not originals or uid(shop, "deployment", "kiosk") != shop.facts["uid"]:
-        raise Blocked(f"What had to be kept is gone. {start_again(shop)}")
+        raise Blocked(f"What had to be kept is gone. {shop.start_again}")
     first = originals[0]
     return f"helm rollback kiosk {first.version} -n {shop.namespace}{forcing(shop, first)}"
 
@@ -195,7 +195,7 @@ def _(shop):
 @adopt.solution
 def _(shop):
     if uid(shop, "configmap", "menu") != shop.facts["uid"]:
-        raise Blocked(f"What had to be kept is gone. {start_again(shop)}")
+        raise Blocked(f"What had to be kept is gone. {shop.start_again}")
     shop.hand_over("menu")  # they may be in another folder by now
     menu, force = f"configmap menu -n {shop.namespace}", forcing(shop, shop.release("menu")[-1])
     return Solution(
@@ -230,7 +230,7 @@ def orphan(work):
         work.api.find("statefulset", "north"),
         "the StatefulSet north",
         found="it is gone, which makes an orphan of data-north-0 too",
-        look=start_again(work),
+        look=work.start_again,
     )
     claim = work.api.find("persistentvolumeclaim", "data-south-0")
     if work.api.find("statefulset", "south"):

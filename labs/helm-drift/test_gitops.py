@@ -2,11 +2,13 @@
 
 from kindlab import Control, claim
 
+from .sections import DRIFT
+
 
 @claim(
     "A GitOps controller such as Argo CD runs all the time, and restores the declared state by "
     "itself after a Service is deleted or a Deployment is edited.",
-    section="Chỗ thứ nhất Helm không biết",
+    section=DRIFT,
     needs=["argocd"],
     control=Control("selfHeal is off, as it is by default", fails_on="the Service is back"),
 )

@@ -48,19 +48,19 @@ class Fault:
 
 def unmet(values):
     for key, (accepted, choice) in _CHOICES.items():
-        if (value := at(values, key.split("."))) is UNSET:
+        if (value := value_at(values, key.split("."))) is UNSET:
             yield _fault(key, f"nothing asks for {choice}")
         elif not any(same(value, wanted) for wanted in accepted):
             yield _fault(key, f"{key} is {shown(value)}, and the task wants {choice}")
     for key, (undoing, effect) in _UNDOING.items():
-        if same(at(values, key.split(".")), undoing):
+        if same(value_at(values, key.split(".")), undoing):
             yield _fault(key, f"{key}: {shown(undoing)} {effect}")
-    if at(values, ["podDisruptionBudget", "enabled"]) is True:
+    if value_at(values, ["podDisruptionBudget", "enabled"]) is True:
         yield from _budget_faults(values)
 
 
 def _budget_faults(values):
-    bounds = {key: at(values, key.split(".")) for key in _BOUNDS}
+    bounds = {key: value_at(values, key.split(".")) for key in _BOUNDS}
     bounds = {key: bound for key, bound in bounds.items() if bound and bound is not UNSET}
     if not bounds:
         yield _fault(_BOUNDS[0], "the budget does not say how many pods must stay")
@@ -86,7 +86,7 @@ def _fault(key, text):
     return Fault(tuple(key.split(".")), text)
 
 
-def at(values, path):
+def value_at(values, path):
     for key in path:
         if not isinstance(values, dict) or key not in values:
             return UNSET

@@ -4,7 +4,7 @@ from difflib import get_close_matches
 
 from kindlab.learn import expect
 
-from ._choices import KEYS, UNSET, Fault, at, same, shown, unmet
+from ._choices import KEYS, UNSET, Fault, same, shown, unmet, value_at
 from ._reference import Key, type_of
 
 _CHOICE_PATHS = [tuple(key.split(".")) for key in KEYS]
@@ -54,10 +54,12 @@ def _merged(earlier, later):
 
 
 def _with_line(fault, file, values):
-    if at(values, fault.path) is UNSET:
+    if value_at(values, fault.path) is UNSET:
         return fault.text
-    last = [document for document in file.documents if at(document, fault.path) is not UNSET][-1]
-    return f"line {at(last, fault.path[:-1]).lines[fault.path[-1]]}: {fault.text}"
+    last = [document for document in file.documents if value_at(document, fault.path) is not UNSET][
+        -1
+    ]
+    return f"line {value_at(last, fault.path[:-1]).lines[fault.path[-1]]}: {fault.text}"
 
 
 class _Review:
@@ -105,7 +107,9 @@ class _Review:
 
     def _moved_choice(self, path):
         """The place of a choice's key of this name, if the file has nothing there."""
-        vacant = [p for p in _CHOICE_PLACES if p[-1] != "enabled" and at(self.values, p) is UNSET]
+        vacant = [
+            p for p in _CHOICE_PLACES if p[-1] != "enabled" and value_at(self.values, p) is UNSET
+        ]
         return self._moved(path, vacant + (_CHOICE_PATHS if "." in path[-1] else []))
 
     def _moved(self, path, places):

@@ -29,27 +29,3 @@ def is_cached(shell):
         return any(copy.is_file() and copy.read_bytes() == file.read_bytes() for copy in cached)
 
     return look
-
-
-@pytest.fixture
-def write_crd(shell, namespace):
-    """Writes a CRD with an `edition` label, and gives its name, which is the experiment's own."""
-    group = f"{namespace}.example.com"
-    schema = {"openAPIV3Schema": {"type": "object"}}
-
-    def write(path, edition):
-        crd = {
-            "apiVersion": "apiextensions.k8s.io/v1",
-            "kind": "CustomResourceDefinition",
-            "metadata": {"name": f"memos.{group}", "labels": {"edition": edition}},
-            "spec": {
-                "group": group,
-                "scope": "Namespaced",
-                "names": {"kind": "Memo", "plural": "memos"},
-                "versions": [{"name": "v1", "served": True, "storage": True, "schema": schema}],
-            },
-        }
-        shell.write(path, crd)
-        return f"memos.{group}"
-
-    return write

@@ -2,11 +2,11 @@
 
 import shlex
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 
 from kindlab.drive import releases
 from kindlab.drive.objects import from_yaml, is_ready, pod_state
 from kindlab.learn import Solution, Unsolved, expect, task
+from kindlab.learn.steadiness import unproven
 
 from ._choices import FILE, SOLUTION, unmet
 from ._reference import chart_in_use, reference_for
@@ -14,7 +14,6 @@ from ._review import remarks
 
 _MOST_REMARKS = 8
 _CLASS_CRD = "gatewayclasses.gateway.networking.k8s.io"
-_SETTLING = timedelta(seconds=30)
 
 
 @task(
@@ -177,11 +176,7 @@ def _expect_two_steady_pods(work, deployment):
 def _state(pod):
     if not is_ready(pod):
         return f"{pod_state(pod)} (not ready)"
-    for container in pod.status.get("containerStatuses", []):
-        ended = container.get("lastState", {}).get("terminated", {}).get("finishedAt")
-        if ended and datetime.now(UTC) - datetime.fromisoformat(ended) < _SETTLING:
-            return "just restarted"
-    return "ready"
+    return "just restarted" if unproven(pod) else "ready"
 
 
 def _made(work, kind):

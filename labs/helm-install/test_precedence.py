@@ -89,7 +89,8 @@ def test_copied_defaults_freeze(helm, shell):
 
     changes = shell(
         "diff <(helm template s scratch-1.0.0.tgz -f minimal.yaml)"
-        " <(helm template s scratch-2.0.0.tgz -f minimal.yaml) | grep '^[<>]'"
+        " <(helm template s scratch-2.0.0.tgz -f minimal.yaml) | grep '^[<>]'",
+        check=False,  # diff exits with 1 when it finds a difference
     )
     assert changes.stdout.splitlines() == ["<   equipe: voirie", ">   equipe: mobilite"]
 

@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter
-from datetime import UTC, datetime
 
 from kindlab.drive.objects import is_ready, pod_state
 from kindlab.drive.rollout_states import selector_of
-from kindlab.learn import expect
+from kindlab.learn import Unsolved, expect
+from kindlab.learn.steadiness import PROOF_SECONDS, unproven
 
 _REVISION = "deployment.kubernetes.io/revision"
-_PROOF_SECONDS = 30
 
 
 def container(item):
@@ -65,7 +64,7 @@ def expect_original(work, deployment):
         deployment.metadata.uid == work.facts["uid"],
         f"the same Deployment {deployment.metadata.name}, changed in place",
         found="a new one: deleting the old one stopped its pods and threw its history away",
-        look=start_again(work),
+        look=work.start_again,
     )
 
 
@@ -99,22 +98,14 @@ def expect_steady(work, deployment, replica_sets):
     """A pod that crashes is ready between crashes, so a doubtful one has to last a while."""
     for pod in _pods(work, deployment, replica_sets):
         altered = {c.name for c in pod.spec.containers if c.keys() & {"command", "args"}}
-        for status in pod.status.get("containerStatuses", []):
-            if status.restartCount or status.name in altered:
-                since = status.state.get("running", {}).get("startedAt")
-                age = since and (datetime.now(UTC) - datetime.fromisoformat(since)).total_seconds()
-                doubt = "has restarted" if status.restartCount else "replaces nginx's own command"
-                expect(
-                    age and age >= _PROOF_SECONDS,
-                    "pods that stay up",
-                    found=f"{pod.metadata.name} {doubt}, and has not lasted {_PROOF_SECONDS} s",
-                    look=f"`kubectl logs {pod.metadata.name} -n {work.namespace}`. If all is "
-                    "well, check again shortly.",
-                )
-
-
-def start_again(work):
-    return f"`kindlab finish {work.task.id}`, then `kindlab start {work.task.id}`."
+        if status := unproven(pod, altered):
+            doubt = "has restarted" if status.restartCount else "replaces nginx's own command"
+            raise Unsolved(
+                "pods that stay up",
+                f"{pod.metadata.name} {doubt}, and has not lasted {PROOF_SECONDS} s",
+                f"`kubectl logs {pod.metadata.name} -n {work.namespace}`. If all is well, check "
+                "again shortly.",
+            )
 
 
 class Commands(list):

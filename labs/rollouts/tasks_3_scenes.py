@@ -14,7 +14,6 @@ from .deployments import (
     history,
     numbers,
     revision,
-    start_again,
     version,
 )
 from .lesson import NO_SUCH_IMAGE, V29, V30
@@ -41,7 +40,7 @@ REPLICAS = 4
     namespace="ch19",
 )
 def rescue(work):
-    vitrine = work.get("deployment", "vitrine", look=start_again(work))
+    vitrine = work.get("deployment", "vitrine", look=work.start_again)
     expect_original(work, vitrine)
     expect(
         vitrine.spec.replicas >= REPLICAS,
@@ -125,7 +124,7 @@ def _(shop):
     namespace="ch19",
 )
 def batch(work):
-    vitrine = work.get("deployment", "vitrine", look=start_again(work))
+    vitrine = work.get("deployment", "vitrine", look=work.start_again)
     expect_original(work, vitrine)
     _expect_no_lone_change(work, vitrine)
     expect(
@@ -170,7 +169,7 @@ def _running_vitrine(shop, replicas):
 
 
 def _in_the_scene(shop):
-    expect_original(shop, shop.get("deployment", "vitrine", look=start_again(shop)))
+    expect_original(shop, shop.get("deployment", "vitrine", look=shop.start_again))
     return Commands(shop, "vitrine")
 
 
@@ -180,7 +179,7 @@ def _expect_no_lone_change(work, vitrine):
             2 not in numbers(each) or _has_both(each),
             "both changes in revision 2",
             found=f"revision 2 was rolled out with {_described(each)}",
-            look=f"Pause before the first change. To try again: {start_again(work)}",
+            look=f"Pause before the first change. {work.start_again}",
         )
 
 
