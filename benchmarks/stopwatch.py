@@ -50,7 +50,7 @@ def peak_memory() -> Iterator[list[float]]:
 
     def sample() -> None:
         while not done.wait(_SAMPLE_SECONDS):
-            peaks.extend(_peaks_under(str(os.getpid())))
+            peaks.extend(_peaks())
 
     threading.Thread(target=sample, daemon=True).start()
     try:
@@ -59,9 +59,16 @@ def peak_memory() -> Iterator[list[float]]:
         done.set()
 
 
-def _peaks_under(pid: str) -> Iterator[float]:
-    with contextlib.suppress(OSError):  # it has just ended
-        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-            if found := _PYTHON_PEAK.search(Path(f"/proc/{child}/status").read_text()):
+def descendants(pid: int) -> Iterator[int]:
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with contextlib.suppress(OSError):  # it has just ended
+            for child in map(int, listing.read_text().split()):
+                yield child
+                yield from descendants(child)
+
+
+def _peaks() -> Iterator[float]:
+    for pid in descendants(os.getpid()):
+        with contextlib.suppress(OSError):
+            if found := _PYTHON_PEAK.search(Path(f"/proc/{pid}/status").read_text()):
                 yield int(found[1]) * 1024 / 1e6
-                yield from _peaks_under(child)
