@@ -20,7 +20,7 @@ def stored_revisions(kubectl):
 
 @claim(
     "A release is kept in its own namespace as the Secret sh.helm.release.v1.thu.v1, of type "
-    "helm.sh/release.v1 and 11,820 bytes.",
+    "helm.sh/release.v1 and about 12 kB.",
     section=STATE,
     needs=["api"],
     control=Control("Helm's storage driver is configmap", fails_on="names(secrets) =="),
@@ -32,8 +32,9 @@ def test_release_secret_identity(scaffold, shell, kubectl, evidence, control):
 
     assert names(secrets) == ["sh.helm.release.v1.thu.v1"]
     assert secrets[0].type == "helm.sh/release.v1"
-    # The size varies with the timestamps and the namespace's name.
+    # The size varies with the timestamps, the namespace's name and Helm's scaffold.
     text = secrets[0].data.release
+    assert round(len(text) / 1000) == 12
     evidence.figure("bytes of .data.release, as the API gives it", len(text), lesson=11820)
     evidence.figure("bytes that the Secret holds", len(base64.b64decode(text)))
 

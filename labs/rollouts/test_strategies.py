@@ -1,6 +1,6 @@
 """The extremes of maxSurge and maxUnavailable, and Recreate."""
 
-from kindlab import Control, Erratum, claim, pod_state, predict
+from kindlab import Control, Erratum, claim, pod_state
 
 from .lesson import (
     EXERCISES,
@@ -20,14 +20,9 @@ TO_RECREATE = [
 ]
 
 
-def waves(*settings):
-    """How many times, by the model, a rollout has to wait for new pods."""
-    return sum(step.event == "arrive" for step in predict(*settings))
-
-
 @claim(
     "With surge 0 and unavailable 1, pods are replaced one at a time, with never more than 4 and "
-    "always 3 available. That takes twice as long as the default.",
+    "always 3 available.",
     section=TUNING,
     needs=["pods"],
     erratum=Erratum(
@@ -50,14 +45,13 @@ def test_no_surge(kubectl, deploy, rolled_out, record, evidence, control):
     one_by_one = [(4, 0), (3, 0), (3, 1), (2, 1), (2, 2), (1, 2), (1, 3), (0, 3), (0, 4)]
     assert timeline.desired(V30, V29) == one_by_one
     assert timeline.most_pods > 4
-    assert (waves(4, 0, 1), waves(4)) == (4, 2)
     evidence.figure("most pods at once, terminating ones included", timeline.most_pods, lesson=4)
     evidence.figure("seconds", timeline.seconds, lesson=20.6)
 
 
 @claim(
     "With surge 100% and unavailable 0, eight pods run until the new ones are available, then the "
-    "old ones go at once. Four are always available, and no rolling update is quicker.",
+    "old ones go at once. Four are always available.",
     section=TUNING,
     needs=["pods"],
     control=Control("maxUnavailable is 1", fails_on="timeline.fewest_available == 4"),
@@ -76,7 +70,6 @@ def test_full_surge(kubectl, wait, deploy, counts, rolled_out, record, control):
     assert timeline.fewest_available == 4
     assert timeline.desired(V29, V30) == [(4, 0), (4, 4), (0, 4)]
     assert max(sum(pod.ready for pod in state.pods) for state in timeline.pod_states) == 8
-    assert waves(4, "100%", 0) == 1
 
 
 @claim(

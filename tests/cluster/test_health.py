@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from kindlab.cluster.fault_log import History
-from kindlab.cluster.health import ApiProbe, inside_node
+from kindlab.cluster.health import ApiProbe, NodeProbe
 from kindlab.cluster.monitor import Series
 from kindlab.drive.api import ApiRefusal
 from kindlab.errors import EnvironmentFailure
@@ -89,7 +89,14 @@ def test_a_system_pod_that_stops_is_a_fault_unless_it_was_deleted(afterwards, fi
 )
 def test_what_only_the_node_can_tell(frozen, free, findings):
     said = SimpleNamespace(stdout=f"{frozen}Filesystem ...\n/dev/vda 9999 999 {free} 10% /var\n")
-    assert inside_node(lambda *words, **options: said, "node", {}) == findings
+    assert NodeProbe(lambda *words, **options: said, "node", {})() == findings
+
+
+def test_a_runtime_that_was_restarted_between_two_rounds_is_reported_once():
+    said = (SimpleNamespace(stdout=f"MainPID={pid}\n") for pid in (0, 7, 7, 0, 9, 9))
+    probe = NodeProbe(lambda *words, **options: next(said), "node", {})
+
+    assert [list(probe()) for _ in range(6)] == [[], [], [], [], ["pods"], []]
 
 
 def test_a_fault_bears_on_all_since_the_last_sign_of_health_until_the_cluster_has_caught_up():

@@ -22,6 +22,11 @@ LAB = """
         kubectl("create deployment web --image=nginx:1.30-alpine --replicas=0")
         wait.holds("there is none", lambda: api.all("replicasets"), equals=[], seconds=1)
 
+    @claim("No pod appears.", needs=["pods"])
+    def test_standstill(shell, api, wait):
+        shell('touch "$BEGUN"; until [ -e "$BEGUN.harmed" ]; do sleep 0.1; done')
+        wait.holds("there is none", api.pods, equals=[], seconds=1)
+
     @claim("It makes a role, and never ends.", needs=["api"])
     def test_cut_short(kubectl, shell, namespace):
         kubectl(f"create clusterrole {namespace} --verb=get --resource=pods")
@@ -82,8 +87,12 @@ def test_up_brings_a_cluster_back_with_its_objects_and_its_pods(sandbox, kubectl
 @pytest.mark.full
 @pytest.mark.parametrize(
     ("name", "harm"),
-    [("true", ["pause", "{}"]), ("false", ["exec", "{}", "sh", "-c", f"kill -STOP {CONTROLLER}"])],
-    ids=["a failure in a stall", "a pass beside a frozen controller"],
+    [
+        ("true", ["pause", "{}"]),
+        ("false", ["exec", "{}", "sh", "-c", f"kill -STOP {CONTROLLER}"]),
+        ("standstill", ["exec", "{}", "systemctl", "restart", "containerd"]),
+    ],
+    ids=["a failure in a stall", "a pass beside a frozen controller", "a restarted runtime"],
 )
 def test_an_outcome_that_overlaps_a_fault_is_an_error(sandbox, kubectl, name, harm):
     running = sandbox.start(f"demo/{name}")

@@ -16,7 +16,9 @@ from kindlab.host.engine import Engine
 PATIENCE_SECONDS = 5
 Findings = dict[str, str]
 
-_LOOK_INSIDE = 'grep -sh ") T " /proc/[0-9]*/stat; df -Pk /var'
+_LOOK_INSIDE = (
+    'grep -sh ") T " /proc/[0-9]*/stat; systemctl show -p MainPID containerd; df -Pk /var'
+)
 _PROGRAMS = {"kube": "api", "etcd": "api", "containerd": "api", "coredns": "pods"}
 _FREE_KILOBYTES = re.compile(r" (\d+) +\d+% +/\S*$")
 
@@ -85,17 +87,34 @@ class ApiProbe:
             raise EnvironmentFailure(f"Its {asked} stopped answering.") from None
 
 
-def inside_node(engine: Engine, node: str, addons: Mapping[str, str]) -> Findings:
-    """What no API tells: a frozen program, or a full disk. An add-on's go by its namespace."""
-    try:
-        seen = engine("exec", node, "sh", "-c", _LOOK_INSIDE, timeout=30, check=False).stdout
-    except EnvironmentFailure:
-        return {}  # a node that is out of reach is the other probe's to report
-    if (free := _FREE_KILOBYTES.search(seen)) and int(free[1]) < 1024:
-        return {"api": "Its node's disk is full."}
-    return {
-        need: f"Its {program} is frozen."
-        for program in re.findall(r"\((\S+)\) T ", seen)
-        for prefix, need in {**_PROGRAMS, **addons}.items()
-        if program.startswith(prefix)
-    }
+class NodeProbe:
+    """What no API tells: a frozen program, a full disk, or a runtime that was back in a moment."""
+
+    def __init__(self, engine: Engine, node: str, addons: Mapping[str, str]) -> None:
+        """An add-on's programs go by the name of its namespace."""
+        self._engine = engine
+        self._node = node
+        self._addons = addons
+        self._runtime = ""
+
+    def __call__(self) -> Findings:
+        look = ("exec", self._node, "sh", "-c", _LOOK_INSIDE)
+        try:
+            seen = self._engine(*look, timeout=30, check=False).stdout
+        except EnvironmentFailure:
+            return {}  # a node that is out of reach is the other probe's to report
+        if (free := _FREE_KILOBYTES.search(seen)) and int(free[1]) < 1024:
+            return {"api": "Its node's disk is full."}
+        return self._restart(seen) | {
+            need: f"Its {program} is frozen."
+            for program in re.findall(r"\((\S+)\) T ", seen)
+            for prefix, need in {**_PROGRAMS, **self._addons}.items()
+            if program.startswith(prefix)
+        }
+
+    def _restart(self, seen: str) -> Findings:
+        """The kubelet leaves a pod that was starting at that moment alone for 10 s or more."""
+        before = self._runtime
+        if found := re.search(r"MainPID=([1-9]\d*)", seen):
+            self._runtime = found[1]
+        return {} if before in {"", self._runtime} else {"pods": "Its containerd was restarted."}

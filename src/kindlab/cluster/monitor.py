@@ -4,7 +4,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import partial
 
 from kindlab.cluster import health
 from kindlab.cluster.fault_log import Fault, FaultLog, History
@@ -43,7 +42,7 @@ class Monitor:
     def watching_cluster(self, api: Api, engine: Engine, node: str) -> Iterator[None]:
         with (
             self._following("api", health.ApiProbe(api, node, self.addons)),
-            self._following("node", partial(health.inside_node, engine, node, self.addons)),
+            self._following("node", health.NodeProbe(engine, node, self.addons)),
         ):
             yield
 
@@ -62,7 +61,7 @@ class Monitor:
 
         def follow() -> None:
             series = Series(name, self._history, time.monotonic())
-            due = time.monotonic() + PROBES[name]
+            due = time.monotonic()  # later rounds are compared with the first
             while not done.wait(_TICK_SECONDS):
                 with suppress(OSError):  # if the log cannot be written, workers wait in vain
                     if self.log.take_request(name) or time.monotonic() >= due:

@@ -33,6 +33,7 @@ class Evidence:
     secrets: set[str] = field(default_factory=set)
     footprint: Footprint = field(default_factory=Footprint)
     awaited: Awaited | None = None
+    has_held: bool = False  # it has waited for nothing to happen
 
     def command(self, finished: Finished, stdin: str = "") -> None:
         self.footprint.add(finished, stdin)

@@ -89,6 +89,7 @@ class Wait:
         __tracebackhide__ = True
         expected, matches = _expectation(what, equals, contains)
         began = time.monotonic()
+        self._evidence.has_held = True
 
         def held_to_the_end() -> bool:
             # While the cluster stands still nothing can happen, so that time shows nothing.

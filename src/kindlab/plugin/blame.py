@@ -62,9 +62,10 @@ def _fault_during(experiment: Experiment, has_failed: bool) -> str:
     needs, now = experiment.claim.all_needs, time.monotonic()
     history = experiment.faults.read()
     if "api" in needs and not history.fault_since(began, needs):
-        # A pass may rest on a command's failure, which a frozen DNS server would explain too.
-        has_refusal = any(step.get("status") for step in experiment.evidence.transcript)
-        is_thorough = has_failed or (has_refusal and "pods" in needs)
+        # A pass may rest on a refusal or on a standstill, which a harmed node would explain too.
+        evidence = experiment.evidence
+        has_refusal = any(step.get("status") for step in evidence.transcript)
+        is_thorough = has_failed or ("pods" in needs and (has_refusal or evidence.has_held))
         history = experiment.faults.up_to_date("api", *(["node"] if is_thorough else []))
     if fault := history.fault_since(began, needs):
         return fault.reason
