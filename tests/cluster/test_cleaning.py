@@ -3,7 +3,7 @@ import shutil
 import pytest
 from support.commands import kindlab
 
-from kindlab.cluster import cleaning, inventory
+from kindlab.cluster import cleaning, inventory, reuse
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.settings import Settings
 from kindlab.supply.supplier import Supplier
@@ -32,7 +32,8 @@ def test_clean_removes_the_abandoned_and_with_all_the_kept_but_never_the_foreign
     assert fake.state["images"] == ["kindest/node:v1.34.3"]
 
 
-def test_even_clean_all_spares_a_kept_cluster_that_a_run_is_using(fake, supplier):
+def test_even_clean_all_spares_a_kept_cluster_that_a_run_is_using(fake, supplier, monkeypatch):
+    monkeypatch.setattr(reuse, "reopen", lambda *_: None)  # the stand-in has no API server
     fake.set(images=[_NODE_IMAGE])
     fake.add_cluster("demo", kept=True)
 

@@ -107,9 +107,10 @@ def test_a_leak_goes_and_what_was_there_before_stays(course, kubectl):
 
 
 def test_the_evidence_covers_every_namespace_that_was_touched(course):
-    diagnostics = course.results()["elsewhere"]["diagnostics"]
-    assert "far-" in diagnostics["pods"][0]
-    assert any("far" in event for event in diagnostics["events"])
+    result = course.results()["elsewhere"]
+    diagnostics, other = result["diagnostics"], f"{result['namespace']}-other"
+    assert "far-" in diagnostics[f"pods in {other}"][0]
+    assert any("far" in event for event in diagnostics[f"events in {other}"])
 
 
 def test_the_report_gives_the_servers_own_version(course, kubectl):

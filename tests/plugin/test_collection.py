@@ -31,12 +31,17 @@ REFUSED = {
     "a missing module": ("import absent_module\n" + TRUE, 2, "No module named"),
     "importorskip": ('import pytest\npytest.importorskip("absent_module")\n' + TRUE, 3, "absent"),
     "an exit": ("raise SystemExit(0)\n" + TRUE, 2, "SystemExit"),
+    "pytest.exit": ('import pytest\npytest.exit("enough", 0)\n' + TRUE, 3, "enough"),
     "bad syntax": (TRUE + "def (", 5, "SyntaxError"),
 }
 
 
 def listed(course):
     return kindlab("list", "--labs", course.labs, "--json")
+
+
+def both_ways(course):
+    return lambda: course.run("-j", 2), lambda: course.pytest("--import-mode=importlib")
 
 
 def judged(course):
@@ -54,7 +59,7 @@ def test_list_run_and_pytest_find_the_same_claims_wherever_they_stand(course):
     expected = {"demo/holds": "confirmed", **dict.fromkeys(false, "broken")}
 
     assert sorted(claim["id"] for claim in listed(course).json()["claims"]) == sorted(expected)
-    for ran in (lambda: course.run("-j", 2), course.pytest):
+    for ran in both_ways(course):
         assert (ran().status, judged(course)) == (1, expected)
     assert (course.run("ch1.2/déployé").status, list(judged(course))) == (1, ["ch1.2/déployé"])
     course.run("demo")
@@ -66,7 +71,7 @@ def test_what_would_never_run_is_refused_at_its_line_and_stops_no_other_lab(cour
     for number, (source, _, _) in enumerate(REFUSED.values()):
         course.write(source, f"lab{number}/test_it.py")
 
-    for ran in (lambda: course.run("-j", 2), course.pytest):
+    for ran in both_ways(course):
         assert ran().status == 3
         results = {result["id"]: result for result in course.report()["claims"]}
         assert results.pop("demo/holds")["verdict"] == "confirmed"

@@ -87,7 +87,7 @@ def test_failure_shows_claim_expected_seen_commands_and_rerun(course):
     assert "Expected 'other' Seen 'mine-0.1.0'" in ran.text
     assert "\nhelm template mine --set 'a=b c'\n" in ran.stdout
     rerun = course.results()["stale"]["rerun"]
-    assert f"\n{rerun}\n" in ran.stdout
+    assert f"\nRerun\n  {rerun}\n" in ran.stdout
     assert rerun.startswith("kindlab run demo/stale ")
     assert {"--pace=lesson", "--offline", f"--labs={course.labs}"} < set(rerun.split())
 

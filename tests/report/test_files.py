@@ -55,6 +55,7 @@ def test_unknown_keys_and_a_byte_order_mark_are_ignored(tmp_path, encoding):
     ("content", "message"),
     [
         (json.dumps(SOUND)[:-9], "is cut off or damaged"),
+        (json.dumps(SOUND | {"shard": {"index": 1, "count": 10**10}}), "of at most 9999"),
         ("", "it is empty"),
         ("<testsuites/>", "is not JSON"),
         ("[" * 100_000, "is not JSON"),

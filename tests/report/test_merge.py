@@ -29,7 +29,7 @@ def test_shards_become_one_cell_in_the_order_of_the_selection():
     ("parts", "message"),
     [
         ([FIRST], "Shard 2/2 of x is missing"),
-        ([replace(FIRST, shard=Shard(1, 10**10, IDS))], "Shard 2/10000000000"),
+        ([replace(FIRST, shard=Shard(1, 9999, IDS))], "7/9999 and 9992 more of x"),
         ([FIRST, FIRST, SECOND], "file0 and file1 are both shard 1 of x"),
         ([WHOLE, WHOLE], "are both of the cell Kubernetes 1.34, Helm 4"),
         ([FIRST, SECOND, replace(WHOLE, cell="x")], "file0 and file2 are both of the cell x"),

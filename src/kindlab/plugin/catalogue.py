@@ -30,6 +30,7 @@ class Entry:
 class Catalogue:
     labs: Path
     entries: list[Entry] = field(default_factory=list)
+    cut_short_by: BaseException | None = None
     # As a plugin it stands in for the whole one, for which a course's conftest.py may look.
     __name__ = "kindlab.plugin"
 
@@ -65,6 +66,9 @@ class Catalogue:
     def _top_folder(self, entry: Entry) -> str:
         return ids.lab_of(ids.made_of(Path(entry.file.relative_to(self.labs).parts[0]), ""))
 
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self.cut_short_by = excinfo.value
+
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for item in session.items:
             claim = collection.claim_in(item)
@@ -79,7 +83,9 @@ def read(labs: Path, cache: Cache) -> Catalogue:
     with _forgetting_modules_of(labs), redirect_stdout(said), redirect_stderr(said):
         arguments = ["--collect-only", "--continue-on-collection-errors", "-qqq"]
         status = isolation.run_pytest(labs, cache, plugins, arguments, [found])
-    if status == pytest.ExitCode.INTERRUPTED and not found.entries:
+    if type(found.cut_short_by) is KeyboardInterrupt:
+        raise KeyboardInterrupt
+    if found.cut_short_by:
         raise UsageError(f"Loading {labs} was cut short.", said.getvalue().strip()[-1000:])
     if status in {pytest.ExitCode.USAGE_ERROR, pytest.ExitCode.INTERNAL_ERROR}:
         raise UsageError(f"Cannot load {labs}.", said.getvalue().strip()[-1000:])
@@ -96,9 +102,13 @@ def _forgetting_modules_of(labs: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        for name in set(sys.modules) - before:
-            module = vars(sys.modules[name])
-            places = [module.get("__file__") or "", *module.get("__path__", [])]
-            within = [Path(p).relative_to(labs) for p in places if Path(p).is_relative_to(labs)]
-            if any("site-packages" not in place.parts for place in within):
-                del sys.modules[name]
+        # All are found before any goes, since a package's path is looked up in its parent.
+        for name in [name for name in set(sys.modules) - before if _is_from(labs, name)]:
+            del sys.modules[name]
+
+
+def _is_from(labs: Path, name: str) -> bool:
+    module = vars(sys.modules[name])
+    places = [Path(place) for place in (module.get("__file__") or "", *module.get("__path__", []))]
+    within = [place.relative_to(labs) for place in places if place.is_relative_to(labs)]
+    return any("site-packages" not in place.parts for place in within)

@@ -54,10 +54,8 @@ def describe(
 def reason_for(error: BaseException) -> str:
     text = str(error)
     if isinstance(error, pytest.FixtureLookupError):
-        known = [name for name in _fixtures(error.request) if not name.startswith("_")]
-        text = (
-            f"There is no fixture called {error.argname!r}. {suggest(error.argname or '', known)}"
-        )
+        hint = suggest(error.argname or "", _known_fixtures(error))
+        text = f"There is no fixture called {error.argname!r}. {hint}"
     elif type(error) is AssertionError:
         text = _without_shortened_values(text)
     elif not isinstance(error, KindlabError | AssertionError | pytest.fail.Exception):
@@ -65,8 +63,10 @@ def reason_for(error: BaseException) -> str:
     return redacted(text, _REASON_LENGTH)
 
 
-def _fixtures(request: Any) -> list[str]:
-    return list(request._fixturemanager._arg2fixturedefs)
+def _known_fixtures(error: pytest.FixtureLookupError) -> list[str]:
+    """pytest lists them only in its message."""
+    listed = error.formatrepr().errorstring.partition("available fixtures: ")[2]  # type: ignore[attr-defined]
+    return [name for name in listed.partition("\n")[0].split(", ") if not name.startswith("_")]
 
 
 def _without_shortened_values(text: str) -> str:

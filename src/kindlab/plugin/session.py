@@ -1,5 +1,6 @@
 """Splits a run's duties: the controller owns the cluster and the report, workers borrow them."""
 
+from collections.abc import Generator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -50,3 +51,12 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         controller.results.selection, controller.results.unsharded = selection, unsharded
     elif unsharded:
         channel_of(session.config).leave_selection((selection, unsharded))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
+    try:
+        return (yield)
+    except pytest.exit.Exception as ending:
+        item.session.shouldstop = ending.msg or True  # else xdist crashes on the unfinished test
+        raise
