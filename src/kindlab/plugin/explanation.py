@@ -65,7 +65,7 @@ def reason_for(error: BaseException) -> str:
 
 def _known_fixtures(error: pytest.FixtureLookupError) -> list[str]:
     """pytest lists them only in its message."""
-    listed = error.formatrepr().errorstring.partition("available fixtures: ")[2]  # type: ignore[attr-defined]
+    listed = error.formatrepr().errorstring.partition("available fixtures: ")[2]
     return [name for name in listed.partition("\n")[0].split(", ") if not name.startswith("_")]
 
 
