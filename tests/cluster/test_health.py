@@ -114,6 +114,11 @@ def test_a_stall_is_a_fault_though_its_round_ends_well():
     assert "stalled for 12 s" in history.fault_since(0, ["api"]).reason
 
 
+def test_a_busy_cluster_that_answers_each_request_in_time_has_not_stalled():
+    history = history_of((1, 0, WELL), (2, 6, WELL), (9, 0, WELL))
+    assert (history.fault_since(0, ["api"]), history.slow_seconds_since(0)) == (None, 7)
+
+
 def test_slowness_is_no_fault_and_counts_as_lost_time():
     history = history_of((1, 0, WELL), (2, 3, WELL), (6, 0.5, WELL))
 

@@ -18,6 +18,8 @@ PROBES = {"disk": 0.25, "api": 1, "node": 5}
 _TICK_SECONDS = 0.03
 # With both of two cores more than busy, a round of the API probe stays under a second.
 _SLOW_SECONDS = 1.5
+# A round is several requests. A busy cluster may answer each in time, and yet take long over all.
+_STALL_SECONDS = 2 * health.PATIENCE_SECONDS
 _LEAST_SETTLING, _MOST_SETTLING = 2, 60
 
 
@@ -96,7 +98,7 @@ class Series:
 
     def add(self, findings: Findings, began: float, ended: float) -> None:
         took = ended - began if self._probe == "api" else 0
-        is_stalled = took >= health.PATIENCE_SECONDS
+        is_stalled = took >= (health.PATIENCE_SECONDS if "api" in findings else _STALL_SECONDS)
         if is_stalled:
             findings = {"api": f"It stalled for {took:.0f} s."} | findings
         elif took > _SLOW_SECONDS:
