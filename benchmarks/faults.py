@@ -27,6 +27,7 @@ from kindlab.settings import Settings
 _LABS = Path(__file__).parent / "labs"
 _CONTENT = ("conda", "tools", "downloads", "images", "debian")
 _SHORTEST, _LONGEST = 3, 15  # seconds for which a fault lasts
+_EARLIEST = 0.1
 _UNJUDGED = "not run"
 
 
@@ -71,12 +72,13 @@ def main() -> int:
             chosen = [claim for claim in claims if _is_true(claim) or number % 6]
             moment = chance.uniform(0, 0.8 * seconds * len(chosen) / len(claims))
             lasts = chance.uniform(_SHORTEST, _LONGEST)
-            aimed = replace(target, chance=chance, run_has_ended=threading.Event())
-            try:
-                trial = _try(chosen, reports / str(number), faults[name], aimed, moment, lasts)
-            except Missed:
-                print(f"{number}. {name}: came too late, and does not count", flush=True)
-                continue
+            aimed = replace(target, chance=chance)
+            while not (
+                trial := _try(chosen, reports / str(number), faults[name], aimed, moment, lasts)
+            ):
+                if moment < _EARLIEST:
+                    raise EnvironmentFailure(f"The fault `{name}` never found its victim.")
+                moment /= 2
             trials.append(trial)
             told = f"{_counts([trial])}; exit status {trial.status}"
             print(f"{number}. {name} at {moment:.1f} s for {lasts:.0f} s: {told}", flush=True)
@@ -112,7 +114,10 @@ def _rehearse(report: Path) -> tuple[list[str], float]:
 
 def _try(
     claims: list[str], report: Path, fault: Fault, target: Target, moment: float, lasts: float
-) -> Trial:
+) -> Trial | None:
+    """None if the run had ended before the fault came."""
+    target = replace(target, run_has_ended=threading.Event())
+
     def harm() -> None:
         if target.run_has_ended.wait(moment):
             raise Missed
@@ -126,7 +131,10 @@ def _try(
             ran = _run(claims, report, order)
         finally:
             target.run_has_ended.set()
-        harming.result()
+        try:
+            harming.result()
+        except Missed:
+            return None
     return _read(claims, report, ran.status)
 
 
