@@ -58,3 +58,8 @@ def test_children_end_when_kindlab_is_killed_outright(tmp_path):
 
     assert parent.finish().status == -signal.SIGKILL
     eventually(lambda: not is_alive(child), "the child has ended", within=30)
+
+
+def test_a_killed_program_is_not_said_to_have_exited():
+    with pytest.raises(EnvironmentFailure, match="was killed by signal 9"):
+        process.run(["sh", "-c", "kill -9 $$"], timeout=30)

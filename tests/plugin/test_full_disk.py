@@ -38,6 +38,7 @@ def on_small_disk(course):
         ran = run(command, cwd=course.root, env=env or {"KINDLAB_CACHE": course.root / "disk"})
         assert "Traceback" not in ran.text, ran.stdout + ran.stderr
         assert "INTERNALERROR" not in ran.text, ran.stdout + ran.stderr
+        assert "_pytest" not in ran.text, ran.stdout + ran.stderr
         return ran
 
     return start

@@ -38,6 +38,8 @@ class Finished:
 
     def describe(self) -> str:
         output = "\n".join(redacted(self.stdout + self.stderr, 8000).strip().splitlines()[-30:])
+        if self.status < 0:
+            return f"`{self.command}` was killed by signal {-self.status}.\n{output}".strip()
         return f"`{self.command}` exited with status {self.status}:\n{output}"
 
 

@@ -28,6 +28,7 @@ from kindlab.report.model import FILE_NAME, Report, label_of
 from kindlab.report.redaction import redacted
 from kindlab.supply.cache import Cache
 from kindlab.supply.supplier import Supplier
+from kindlab.text.plain import printable
 
 DEFAULT_REPORT = "last-report"
 
@@ -100,9 +101,14 @@ class Controller:
 
     @pytest.hookimpl(trylast=True)
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-        if self._options.own_output and excinfo.type is KeyboardInterrupt and self._reporter:
+        if not (self._options.own_output and self._reporter):
+            return
+        if excinfo.type is KeyboardInterrupt:
             # The summary says so. pytest would add the line of our signal handler, as if a crash.
             self._reporter._report_keyboardinterrupt = lambda: None
+        elif isinstance(ending := excinfo.value, pytest.exit.Exception):
+            said = printable(f"kindlab: {ending.msg}")
+            self._reporter._report_keyboardinterrupt = lambda: self._reporter.write_line(said)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:

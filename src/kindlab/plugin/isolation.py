@@ -29,6 +29,7 @@ def run_pytest(
                 *(word for plugin in plugins for word in ("-p", plugin)),
                 *("-c", os.devnull, f"--rootdir={labs}", f"--confcutdir={labs}"),
                 *("-o", f"cache_dir={cache.root / 'pytest' / fingerprint(labs)}"),
+                *("-W", "ignore::pytest.PytestCacheWarning"),  # kindlab itself tells of a full disk
                 *("-W", "ignore::pytest.PytestAssertRewriteWarning", "--import-mode=importlib"),
                 *(f"--kindlab-labs={labs}", *arguments, str(labs)),
             ],
