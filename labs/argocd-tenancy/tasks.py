@@ -3,7 +3,7 @@
 import shlex
 from string import Template
 
-from kindlab.drive.failures import Absent
+from kindlab import Absent
 from kindlab.learn import Blocked, Solution, Unsolved, expect, task
 
 from .review import at, permits, review_project, review_sets, rows

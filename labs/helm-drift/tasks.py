@@ -3,7 +3,6 @@
 import signal
 from itertools import count
 
-from kindlab.drive import releases
 from kindlab.learn import Blocked, Solution, drift, expect, task
 
 from .checks import digest, expect_deployed, expect_kept, expect_no_drift, forcing, uid
@@ -40,7 +39,7 @@ def roll_kiosk_back(shop):
     namespace="hm",
 )
 def scaffold(work):
-    if not releases.revisions(work.api, "thu"):
+    if not work.revisions("thu"):
         expect(
             not work.api.find("deployment", "thu"),
             f"the release thu in the namespace {work.namespace}",
@@ -71,7 +70,7 @@ def _(shop):
 
     chart = next(filter(is_usable, (f"thu-{n}" if n > 1 else "thu" for n in count(1))))
     install = f"helm upgrade --install thu ./{chart} -n {shop.namespace} --create-namespace"
-    if releases.revisions(shop.api, "thu"):
+    if shop.revisions("thu"):
         install += " --reset-values"
     elif shop.api.find("deployment", "thu"):
         install += " --take-ownership"

@@ -4,8 +4,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
-from kindlab.errors import suggest
-from kindlab.learn import Unsolved, expect
+from kindlab.learn import Unsolved, expect, suggest
 
 # Helm 3's and Helm 4's together. A switch takes a value only after an equals sign.
 _SWITCHES = """

@@ -5,8 +5,7 @@ import re
 import tarfile
 from dataclasses import dataclass, field
 
-from kindlab.drive.objects import from_yaml
-from kindlab.errors import EnvironmentFailure
+from kindlab import EnvironmentFailure, from_yaml
 
 from ._choices import UNSET
 
@@ -60,7 +59,7 @@ class Reference:
 
 def chart_in_use(work):
     try:
-        return work.supplier.traefik_chart
+        return work.chart("traefik")
     except EnvironmentFailure:
         return None
 

@@ -1,8 +1,6 @@
 """What the lesson has a learner try before the install: reading a chart, and --set."""
 
-from kindlab.learn import Solution, task
-
-from ._quiz import Question, grade, right_answers, wording
+from kindlab.learn import Question, Solution, grade, right_answers, task, wording
 
 _SHOW = "`helm show values traefik/traefik --version 41.6.1`"
 _DEFAULTS = {

@@ -3,10 +3,8 @@
 import shlex
 from contextlib import suppress
 
-from kindlab.drive import releases
-from kindlab.drive.objects import from_yaml, is_ready, pod_state
-from kindlab.learn import Solution, Unsolved, expect, task
-from kindlab.learn.steadiness import unproven
+from kindlab import from_yaml, is_ready, pod_state
+from kindlab.learn import Solution, Unsolved, expect, task, unproven_container
 
 from ._choices import FILE, SOLUTION, unmet
 from ._reference import chart_in_use, reference_for
@@ -37,7 +35,7 @@ _CLASS_CRD = "gatewayclasses.gateway.networking.k8s.io"
 def write_values(work):
     file = work.folder.read(FILE)
     expect(
-        len(file.documents) < 2 or not (work.supplier.settings.helm or "").startswith(("3", "v3")),
+        len(file.documents) < 2 or not work.helm_setting.startswith("3"),
         f"one document in {file.path.name}",
         found=f"{len(file.documents)}, of which Helm 3 reads only the first",
         look="Remove the --- lines, and write each top-level key once.",
@@ -112,14 +110,14 @@ def install(work):
 
 def _expect_prerequisites(work):
     if not work.api.find("customresourcedefinitions", _CLASS_CRD):
-        version = work.supplier.pins.bundles["gateway-api"].version
+        version = work.pinned_bundle_version("gateway-api")
         raise Unsolved(
             "the Gateway API's CRDs, which the chart does not bring",
             'none, so the install stops at: no matches for kind "GatewayClass"',
             "kubectl apply --server-side -f https://github.com/kubernetes-sigs/gateway-api/"
             f"releases/download/v{version}/standard-install.yaml",
         )
-    if releases.revisions(work.api, "traefik"):
+    if work.revisions("traefik"):
         return
     name, home = _owner(work.api.find("ingressclasses", "traefik"))
     raise Unsolved(
@@ -134,7 +132,7 @@ def _expect_prerequisites(work):
 
 
 def _expect_pinned(work, chart):
-    versions = [work.supplier.pins.charts["traefik"].version]
+    versions = [work.pinned_chart_version("traefik")]
     if chart.version not in versions and (in_use := chart_in_use(work)):
         versions.append(in_use.version)
     expect(
@@ -176,7 +174,7 @@ def _expect_two_steady_pods(work, deployment):
 def _state(pod):
     if not is_ready(pod):
         return f"{pod_state(pod)} (not ready)"
-    return "just restarted" if unproven(pod) else "ready"
+    return "just restarted" if unproven_container(pod) else "ready"
 
 
 def _made(work, kind):
@@ -198,9 +196,9 @@ def _owner(item):
 
 @install.solution
 def _(shop):
-    chart, there, commands = shop.supplier.traefik_chart, f"-n {shop.namespace}", []
+    chart, there, commands = shop.chart("traefik"), f"-n {shop.namespace}", []
     if not shop.api.find("customresourcedefinitions", _CLASS_CRD):
-        crds = " ".join(f"-f {shlex.quote(str(f))}" for f in shop.supplier.bundle("gateway-api"))
+        crds = " ".join(f"-f {shlex.quote(str(f))}" for f in shop.bundle("gateway-api"))
         commands += [
             f"kubectl apply --server-side {crds}",
             f"kubectl wait --for=condition=Established crd/{_CLASS_CRD}",
@@ -210,9 +208,9 @@ def _(shop):
         f"helm upgrade --install traefik {shlex.quote(str(chart.archive))} {there}"
         f" --create-namespace -f {theirs or FILE}"
     )
-    if tag := shop.supplier.traefik_image_tag:
-        upgrade += f" --set image.tag={tag}"
-    if shop.helm_major >= 4 and releases.revisions(shop.api, "traefik"):
+    if overrides := shop.chart_overrides("traefik"):
+        upgrade += f" {shlex.join(overrides)}"
+    if shop.helm_major >= 4 and shop.revisions("traefik"):
         upgrade += " --server-side=true --force-conflicts"  # over whatever was changed by hand
     return Solution(
         f"The archive is kindlab's copy of chart {chart.version}, which stands for traefik/traefik "

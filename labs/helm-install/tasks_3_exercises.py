@@ -2,11 +2,10 @@
 
 import re
 
-from kindlab.learn import Solution, expect, task
+from kindlab.learn import Question, Solution, expect, grade, right_answers, task, wording
 
 from ._choices import FILE, KEYS, shown
 from ._command import parse, seconds
-from ._quiz import Question, grade, right_answers, wording
 
 _PRECEDENCE = {
     "replicas": Question(

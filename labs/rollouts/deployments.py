@@ -3,10 +3,8 @@
 import re
 from collections import Counter
 
-from kindlab.drive.objects import is_ready, pod_state
-from kindlab.drive.rollout_states import selector_of
-from kindlab.learn import Unsolved, expect
-from kindlab.learn.steadiness import PROOF_SECONDS, unproven
+from kindlab import is_ready, pod_state, selector_of
+from kindlab.learn import PROOF_SECONDS, Unsolved, expect, unproven_container
 
 _REVISION = "deployment.kubernetes.io/revision"
 
@@ -98,7 +96,7 @@ def expect_steady(work, deployment, replica_sets):
     """A pod that crashes is ready between crashes, so a doubtful one has to last a while."""
     for pod in _pods(work, deployment, replica_sets):
         altered = {c.name for c in pod.spec.containers if c.keys() & {"command", "args"}}
-        if status := unproven(pod, altered):
+        if status := unproven_container(pod, altered):
             doubt = "has restarted" if status.restartCount else "replaces nginx's own command"
             raise Unsolved(
                 "pods that stay up",

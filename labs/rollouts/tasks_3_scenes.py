@@ -2,7 +2,7 @@
 
 import re
 
-from kindlab.drive.objects import from_yaml
+from kindlab import from_yaml
 from kindlab.learn import Solution, expect, task
 
 from .deployments import (

@@ -2,8 +2,8 @@
 
 from itertools import groupby, zip_longest
 
-from kindlab.drive import rollout_model
-from kindlab.errors import UsageError
+from kindlab import UsageError, rollout_bounds
+from kindlab import predict as predict_rollout
 from kindlab.learn import Solution, Unsolved, expect, task
 
 from .spellings import count, pairs, quoted, strategy
@@ -33,7 +33,7 @@ TEN = {"replicas": 10, "max_surge": 3, "max_unavailable": 2}
     },
 )
 def predict(work):
-    bounds = rollout_model.resolve(**TEN)
+    bounds = rollout_bounds(**TEN)
     expect(
         count(work, "most-pods") == bounds.max_pods,
         "the ceiling that maxSurge sets",
@@ -58,7 +58,7 @@ def predict(work):
 
 @predict.solution
 def _(shop):
-    bounds = rollout_model.resolve(**TEN)
+    bounds = rollout_bounds(**TEN)
     return Solution(
         "Each old pod that goes makes room under the ceiling for a new one, and each new pod that "
         "becomes available lets an old one go. Real pods arrive one by one, which adds smaller "
@@ -129,7 +129,7 @@ def _(shop):
 
 
 def _sequence():
-    return [(step.old, step.new) for step in rollout_model.predict(**TEN) if step.event == "scale"]
+    return [(step.old, step.new) for step in predict_rollout(**TEN) if step.event == "scale"]
 
 
 def _slip(given, right, bounds):
@@ -151,7 +151,7 @@ def _slip(given, right, bounds):
 
 def _steps(work, key, replicas):
     try:
-        return list(rollout_model.predict(replicas, **strategy(work, key)))
+        return list(predict_rollout(replicas, **strategy(work, key)))
     except UsageError as refusal:
         found = f"{quoted(work, key)}. {refusal.cause[:200]}"
         raise Unsolved("a strategy that Kubernetes accepts", found, refusal.fix) from None

@@ -5,27 +5,30 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from kindlab.learn import Unsolved
+from kindlab.learn import yaml_file
+from kindlab.learn.task import Unsolved
 
 
 @dataclass(frozen=True)
 class Question:
     text: str
     right: str
-    look: str
-    also: Sequence[str] = ()
-    mistakes: Mapping[str, str] = field(default_factory=dict)  # what to say to a typical one
+    look: str  # what to say to a wrong answer
+    also: Sequence[str] = ()  # other ways to put the right one
+    mistakes: Mapping[str, str] = field(default_factory=dict)  # what to say to a typical slip
 
 
-def wording(questions):
+def wording(questions: Mapping[str, Question]) -> dict[str, str]:
+    """For `@task(questions=...)`."""
     return {key: question.text for key, question in questions.items()}
 
 
-def right_answers(questions):
+def right_answers(questions: Mapping[str, Question]) -> dict[str, str]:
+    """For `Solution(answers=...)`."""
     return {key: question.right for key, question in questions.items()}
 
 
-def grade(answers, questions):
+def grade(answers: yaml_file.Mapping, questions: Mapping[str, Question]) -> None:
     """Stops at the first wrong answer, and does not give the right one away."""
     for key, question in questions.items():
         # The spelling, since YAML would turn an answer of 1.20 into 1.2 and 0123 into 83.
@@ -40,6 +43,6 @@ def grade(answers, questions):
             )
 
 
-def _plain(answer):
+def _plain(answer: str) -> str:
     words = re.sub(r"""[\s\[\](){}"'`,]+""", " ", unicodedata.normalize("NFKC", answer).casefold())
     return re.sub(r"^(an?|the) ", "", words.strip(" ."))
