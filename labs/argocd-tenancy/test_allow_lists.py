@@ -2,15 +2,14 @@
 
 from kindlab import Control, claim
 
+from .lesson import MECHANISM, MOTIVE
 from .workloads import admin_binding, config_map
-
-SECTION = "どう動くのか"
 
 
 @claim(
     "In the default project a team can deploy from any repository into another team's namespace, "
     "and make itself cluster-admin, because the sync runs on Argo CD's rights and not the user's.",
-    section="なぜ必要なのか",
+    section=MOTIVE,
     needs=["argocd"],
     control=Control("the Application is in a new project", fails_on='phase == "Succeeded"'),
 )
@@ -38,7 +37,7 @@ def test_default_project_is_open(argocd, git, kubectl, namespace, control):
 
 @claim(
     "Only a repository that matches a pattern in sourceRepos can be an Application's source.",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd"],
     control=Control("the second repository is listed too", fails_on='refused.phase == "Error"'),
 )
@@ -61,7 +60,7 @@ def test_source_repos_allowlist(argocd, git, kubectl, api, control):
 
 @claim(
     "An Application can deploy only to a cluster and namespace that are listed in destinations.",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd"],
     control=Control("the other namespace is listed too", fails_on='refused.phase == "Error"'),
 )

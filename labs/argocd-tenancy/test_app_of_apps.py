@@ -4,6 +4,7 @@ import pytest
 
 from kindlab import Control, Erratum, claim
 
+from .lesson import MECHANISM
 from .workloads import config_map
 
 CASCADE = ["resources-finalizer.argocd.argoproj.io"]
@@ -31,7 +32,7 @@ def children(argocd, git):
 @claim(
     "One sync of a parent creates all its child Applications. Deleting the parent exposes them all "
     "to pruning, which the parent's prune setting governs.",
-    section="どう動くのか",
+    section=MECHANISM,
     needs=["argocd"],
     erratum=Erratum(
         "Deletion is governed by a finalizer, not by prune. The children go if the parent has "

@@ -4,9 +4,8 @@ import pytest
 
 from kindlab import Control, claim
 
+from .lesson import MECHANISM, MOTIVE
 from .workloads import elements
-
-SECTION = "どう動くのか"
 
 
 @pytest.fixture
@@ -29,7 +28,7 @@ def on_each_cluster(template, name):
 
 @claim(
     "The list generator makes one Application for each element.",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd"],
     control=Control("one element is left out", fails_on="sorted(applications) =="),
 )
@@ -48,7 +47,7 @@ def test_list_generator(argocd, template, control):
 @claim(
     "The clusters generator follows the registered clusters: a new one gets its 20 services by "
     "itself, and 5 clusters make 100 Applications.",
-    section="なぜ必要なのか",
+    section=MOTIVE,
     needs=["argocd"],
     control=Control("only three clusters are registered at first", fails_on="== 80"),
 )
@@ -69,7 +68,7 @@ def test_clusters_generator(argocd, template, clusters, wait, control):
     "The basic generators are list, clusters, git, pullRequest and scmProvider, and matrix and "
     "merge combine them. (Checked in the schema only: pullRequest and scmProvider need a forge, "
     "and the others have claims of their own.)",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd-schema"],
 )
 def test_other_generators(kubectl, evidence):
@@ -86,7 +85,7 @@ def test_other_generators(kubectl, evidence):
 
 @claim(
     "The git generator makes Applications from a scan of directories, or from reading files.",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd"],
     control=Control("one directory is outside the scanned one", fails_on='annotated("from") =='),
 )
@@ -111,7 +110,7 @@ def test_git_generator(argocd, git, template, annotated, control):
 @claim(
     "The matrix generator is the product of two generators: 3 clusters and 4 apps make 12 "
     "Applications.",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd"],
     control=Control("there are three apps", fails_on="sorted(argocd.applications()) =="),
 )
@@ -133,7 +132,7 @@ def test_matrix_generator(argocd, template, clusters, control):
 @claim(
     "The merge generator joins on mergeKeys, so that one cluster's values override those common "
     "to all, and the other clusters keep theirs.",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd"],
     control=Control("the override names another cluster", fails_on='annotated("replicas") =='),
 )

@@ -4,9 +4,9 @@ import pytest
 
 from kindlab import Control, Erratum, claim
 
+from .lesson import MECHANISM, PRACTICE, SUMMARY
 from .workloads import admin_binding, config_map, limit_range, manifest, quota
 
-SECTION = "どう動くのか"
 NAMESPACES = {"group": "", "kind": "Namespace"}
 BINDINGS = {"group": "rbac.authorization.k8s.io", "kind": "ClusterRoleBinding"}
 QUOTAS = {"group": "", "kind": "ResourceQuota"}
@@ -35,7 +35,7 @@ def not_permitted(kind, project):
 
 @claim(
     "With no clusterResourceWhitelist, a project can create no cluster-scoped object.",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd"],
     control=Control("the project whitelists Namespace", fails_on='phase == "Failed"'),
 )
@@ -54,7 +54,7 @@ def test_cluster_kinds_closed_by_default(argocd, sync, api, namespace, control):
 @claim(
     "With only Namespace in clusterResourceWhitelist, a Namespace syncs and a ClusterRoleBinding "
     "is denied.",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd"],
     control=Control("ClusterRoleBinding is whitelisted too", fails_on='refused.phase == "Failed"'),
 )
@@ -74,7 +74,7 @@ def test_cluster_whitelist_opens_one_kind(argocd, sync, kubectl, api, namespace,
 
 @claim(
     "With no namespaceResourceBlacklist, a project can create namespaced objects of every kind.",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd"],
     control=Control("the project blacklists ResourceQuota", fails_on='phase == "Succeeded"'),
 )
@@ -95,7 +95,7 @@ def test_namespaced_kinds_open_by_default(argocd, sync, kubectl, control):
 @claim(
     "With ResourceQuota in namespaceResourceBlacklist, only that kind is denied, so a tenant's "
     "Application cannot raise the quota that the platform team set.",
-    section="現場での姿",
+    section=PRACTICE,
     needs=["argocd"],
     control=Control("the blacklist is empty", fails_on='refused.phase == "Failed"'),
 )
@@ -122,7 +122,7 @@ def test_namespace_blacklist_closes_one_kind(argocd, sync, kubectl, namespace, e
 
 @claim(
     "Cluster-scoped kinds are governed by an allow list and namespaced kinds by a deny list.",
-    section="一言でいうと",
+    section=SUMMARY,
     needs=["argocd"],
     erratum=Erratum(
         "Each scope has both lists, and a kind must pass the whitelist and miss the blacklist. "

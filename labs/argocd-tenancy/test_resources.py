@@ -6,9 +6,9 @@ import pytest
 
 from kindlab import Control, Erratum, claim, condition
 
+from .lesson import PRACTICE
 from .workloads import config_map, deployment, elements, limit_range, manifest, pod_spec, quota
 
-SECTION = "現場での姿"
 AUTOMATED = {"automated": {}}
 MEMORY, TIER = "nvidia.com/gpu.memory", "gpu.homelab/tier"
 
@@ -16,7 +16,7 @@ MEMORY, TIER = "nvidia.com/gpu.memory", "gpu.homelab/tier"
 @claim(
     "A project's destinations permit a deployment without bounding what it consumes. Only "
     "ResourceQuota and LimitRange do that.",
-    section=SECTION,
+    section=PRACTICE,
     needs=["argocd"],
     control=Control("the quotas are large enough", fails_on='"exceeded quota: budget" in'),
 )
@@ -79,7 +79,7 @@ def label_node(kubectl):
 @claim(
     "Node labels are strings, so no selector can ask for 24 GB or more of GPU memory. With a tier "
     "label passed through a list generator, one template places tenants on different node groups.",
-    section=SECTION,
+    section=PRACTICE,
     needs=["argocd"],
     erratum=Erratum(
         "Node affinity has the operators Gt and Lt, which read a label as an integer, so "

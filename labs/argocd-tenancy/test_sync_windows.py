@@ -4,9 +4,9 @@ import pytest
 
 from kindlab import Control, Erratum, claim
 
+from .lesson import MECHANISM
 from .workloads import config_map
 
-SECTION = "どう動くのか"
 HELD = "Sync operation blocked by sync window"
 
 
@@ -35,7 +35,7 @@ def app_under(argocd, git):
 @claim(
     "A sync passes under an allow window, and is blocked under a deny window and where the two "
     "overlap: deny wins.",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd"],
     control=Control("the overlapping window is an allow", fails_on="both syncs stay blocked"),
 )
@@ -59,7 +59,7 @@ def test_deny_window_beats_allow(argocd, app_under, api, wait, control):
 
 @claim(
     "Within a window that has manualSync: true, automated syncs stop and only manual ones pass.",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd"],
     erratum=Erratum(
         "manualSync never stops anything: it only exempts manual syncs from a block that is there "

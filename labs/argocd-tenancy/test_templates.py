@@ -2,9 +2,9 @@
 
 from kindlab import Control, Erratum, claim
 
+from .lesson import MECHANISM
 from .workloads import elements
 
-SECTION = "どう動くのか"
 ALPHA = [elements("tenant", "alpha")]
 STRICT = ["missingkey=error"]
 
@@ -12,7 +12,7 @@ STRICT = ["missingkey=error"]
 @claim(
     "The default engine only substitutes. With goTemplate: true a template has conditions and "
     "loops, and its references need a leading dot.",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd"],
     control=Control("the second set uses the default engine", fails_on='annotated("out") =='),
 )
@@ -34,7 +34,7 @@ def test_template_engines(argocd, template, annotated, control):
 @claim(
     "A key that does not exist silently becomes an empty string, which can make an Application "
     "with no name. goTemplateOptions: [missingkey=error] turns that into an error.",
-    section=SECTION,
+    section=MECHANISM,
     needs=["argocd"],
     erratum=Erratum(
         "A missing key does not become empty. The default engine leaves {{key}} as it stands, and "

@@ -2,7 +2,7 @@
 
 from kindlab import Control, Erratum, claim, names
 
-from .sections import COMMANDS, DRIFT
+from .lesson import COMMANDS, DRIFT
 
 
 @claim(

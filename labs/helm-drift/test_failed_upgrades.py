@@ -4,7 +4,7 @@ import signal
 
 from kindlab import Control, Erratum, claim
 
-from .sections import COMMANDS
+from .lesson import COMMANDS
 
 
 def interrupt_upgrade(helm, wait, release, flag, how=signal.SIGKILL):

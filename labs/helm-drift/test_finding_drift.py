@@ -4,7 +4,7 @@ import sys
 
 from kindlab import Control, Erratum, claim
 
-from .sections import CONCLUSION, DRIFT
+from .lesson import CONCLUSION, DRIFT
 
 
 def changed_lines(diff):

@@ -2,7 +2,7 @@
 
 from kindlab import Control, claim
 
-from .sections import DRIFT
+from .lesson import DRIFT
 
 
 @claim(

@@ -2,7 +2,7 @@
 
 from kindlab import Control, Erratum, claim, names
 
-from .sections import METADATA
+from .lesson import METADATA
 
 MANAGED_BY = {"app.kubernetes.io/managed-by": "Helm"}
 SCAFFOLD_OBJECTS = "serviceaccount/thu service/thu deployment/thu"

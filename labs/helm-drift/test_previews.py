@@ -2,7 +2,7 @@
 
 from kindlab import Control, Erratum, claim, names
 
-from .sections import COMMANDS
+from .lesson import COMMANDS
 
 DIFF_PLUGIN = "https://github.com/databus23/helm-diff --version v3.15.11"
 

@@ -6,7 +6,7 @@ import json
 
 from kindlab import Control, Erratum, claim, names
 
-from .sections import STATE
+from .lesson import STATE
 
 
 def stored_release(kubectl, revision=1):

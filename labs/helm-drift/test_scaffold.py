@@ -2,7 +2,7 @@
 
 from kindlab import Erratum, claim
 
-from .sections import SOURCE
+from .lesson import SOURCE
 
 
 @claim(

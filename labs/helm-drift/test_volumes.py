@@ -2,7 +2,7 @@
 
 from kindlab import Control, claim
 
-from .sections import LEFTOVERS
+from .lesson import LEFTOVERS
 
 
 def lasting_claims(api):

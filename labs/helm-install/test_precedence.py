@@ -2,12 +2,14 @@
 
 from kindlab import claim
 
+from .lesson import PRECEDENCE, SET_TRAPS, VALUES
+
 IMAGE = "ghcr.io/lyneko-formation/signalements"
 
 
 @claim(
     "Of two values files the last wins, and a key that neither sets keeps its default.",
-    section="L'ordre de priorité",
+    section=PRECEDENCE,
 )
 def test_last_values_file_wins(helm):
     (deployment,) = helm.template("s signalements -f v-a.yaml -f v-b.yaml")
@@ -20,7 +22,7 @@ def test_last_values_file_wins(helm):
 
 @claim(
     "--set beats every values file, even one that comes later in the command.",
-    section="L'ordre de priorité",
+    section=PRECEDENCE,
 )
 def test_set_beats_files(helm, shell):
     (deployment,) = helm.template("s signalements -f v-a.yaml -f v-b.yaml --set replicaCount=7")
@@ -36,7 +38,7 @@ def test_set_beats_files(helm, shell):
 @claim(
     "From weakest to strongest, in whatever order they are typed: files, --set-json, --set, "
     "--set-string, --set-file, --set-literal.",
-    section="L'ordre de priorité",
+    section=PRECEDENCE,
 )
 def test_set_family_order(helm, shell):
     shell.write("k.yaml", {"k": "values"})
@@ -59,7 +61,7 @@ def test_set_family_order(helm, shell):
 
 @claim(
     "A map merges with the chart's default, while a list replaces it whole.",
-    section="L'ordre de priorité",
+    section=PRECEDENCE,
 )
 def test_maps_merge_lists_replace(helm):
     (defaults,) = helm.template("s scratch")
@@ -73,7 +75,7 @@ def test_maps_merge_lists_replace(helm):
 @claim(
     "A full copy of values.yaml freezes that version's defaults, where a minimal file follows "
     "them. A diff of two versions' renders reveals a changed default.",
-    section="Fournir ses valeurs",
+    section=VALUES,
 )
 def test_copied_defaults_freeze(helm, shell):
     shell.write("minimal.yaml", {"etiquettes": {"cycle": "recette"}})
@@ -97,7 +99,7 @@ def test_copied_defaults_freeze(helm, shell):
 
 @claim(
     "null, in --set or in a file, removes a key that comes from the chart's defaults.",
-    section="Les pièges de --set",
+    section=SET_TRAPS,
 )
 def test_null_removes_default(helm, shell):
     shell.write("null.yaml", "etiquettes: null\n")

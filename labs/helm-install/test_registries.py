@@ -2,11 +2,13 @@
 
 from kindlab import Control, Erratum, claim
 
+from .lesson import REPOSITORIES, SECURITY
+
 
 @claim(
     "Traefik's README gives an HTTP repository and an OCI registry. Both publish the same "
     "versions, and the registry takes no repo add or repo update.",
-    section="Dépôt HTTP ou registre OCI",
+    section=REPOSITORIES,
     needs=["internet", "chart", "host:traefik.github.io", "host:ghcr.io", "program:diff"],
 )
 def test_http_and_oci_agree(helm, shell, internet, traefik_chart):
@@ -31,7 +33,7 @@ def test_http_and_oci_agree(helm, shell, internet, traefik_chart):
 @claim(
     "A chart in a registry is named by its address: there is no repository to add, and no index to "
     "update before a new version is seen.",
-    section="Dépôt HTTP ou registre OCI",
+    section=REPOSITORIES,
     needs=["registry"],
     control=Control("the new version is not pushed", fails_on='newest() == "2.0.0"'),
 )
@@ -53,7 +55,7 @@ def test_oci_needs_no_index(helm, shell, registry, control):
 
 @claim(
     "A version is only a tag. With Helm 4, installing oci://...@sha256:... guarantees the content.",
-    section="Sécurité",
+    section=SECURITY,
     needs=["registry"],
     erratum=Erratum(
         "Installing by digest does not take Helm 4: Helm 3 has done it since 3.17.", helm="<4"

@@ -7,11 +7,13 @@ from datetime import datetime
 
 from kindlab import Control, Erratum, claim
 
+from .lesson import INSTALLING, PITFALLS, PRODUCTION, SET_TRAPS
+
 
 @claim(
     "An install prints the release's name, date, namespace, status and revision, then the chart's "
     "notes, which helm get notes RELEASE prints again.",
-    section="3. Installer",
+    section=INSTALLING,
     needs=["api"],
     erratum=Erratum(
         "The release is not in the context's namespace, so `helm get notes traefik` answers "
@@ -38,7 +40,7 @@ def test_install_summary_and_notes(helm, namespace, control):
 @claim(
     "Installing into an absent namespace fails without --create-namespace. With it, the namespace "
     "holds the release's Secret and has no label at all, hence no restricted profile.",
-    section="3. Installer",
+    section=INSTALLING,
     needs=["api"],
     erratum=Erratum(
         "The namespace does have two labels: Helm adds `name`, and Kubernetes adds "
@@ -65,7 +67,7 @@ def test_create_namespace(helm, kubectl, namespace, control):
 
 @claim(
     "A secret passed with --set stays in the release.",
-    section="Les pièges de --set",
+    section=SET_TRAPS,
     needs=["api"],
     control=Control("the password is not passed", fails_on='"hunter2" in record'),
 )
@@ -83,7 +85,7 @@ def test_set_secret_is_stored(helm, kubectl, control):
 @claim(
     "A second install under one name fails with 'cannot re-use a name that is still in use', which "
     "comes from the check on existing objects. upgrade --install works either way.",
-    section="Pièges courants",
+    section=PITFALLS,
     needs=["api"],
     erratum=[
         Erratum(
@@ -121,7 +123,7 @@ def test_name_in_use(helm, kubectl, versions, control):
 @claim(
     "Helm follows the kubeconfig's current context. With an empty kubeconfig it says 'Kubernetes "
     "cluster unreachable', and that 127.0.0.1:1 refused the connection.",
-    section="Pièges courants",
+    section=PITFALLS,
     erratum=[
         Erratum(
             "The address in that message is the current context's server, so the kubeconfig was "
@@ -148,7 +150,7 @@ def test_cluster_unreachable(helm, shell, versions, closed_port):
 
 @claim(
     "Helm creates the CRDs of crds/ at the first install, and neither updates nor removes them.",
-    section="En production",
+    section=PRODUCTION,
     needs=["api"],
     erratum=Erratum(
         "Upgrades and uninstalls leave them alone, but Helm 4 applies crds/ at every install, so "

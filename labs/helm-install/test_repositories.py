@@ -7,13 +7,15 @@ import yaml
 
 from kindlab import Control, Erratum, claim
 
+from .lesson import FINDING, INTERNALS, PINNING, PITFALLS, REPOSITORIES
+
 TRAEFIK_REPOSITORY = "https://traefik.github.io/charts"
 
 
 @claim(
     "helm search hub finds Traefik Labs' chart, which Artifact Hub marks Official. The hub holds "
     "trust indicators and no archives, and the search fails when the hub is out of reach.",
-    section="Où trouver un chart",
+    section=FINDING,
     needs=["internet", "host:hub.helm.sh", "host:artifacthub.io"],
 )
 def test_hub_search(helm, internet, evidence, closed_port):
@@ -41,7 +43,7 @@ def test_hub_search(helm, internet, evidence, closed_port):
 @claim(
     "An HTTP repository is a static site: the archives, and an index.yaml that lists every version "
     "with its address and digest. The user chooses the name that it goes by.",
-    section="Dépôt HTTP ou registre OCI",
+    section=REPOSITORIES,
 )
 def test_repo_is_static(helm, shell, chart_repository):
     chart_repository.publish("memo", "1.0.0", "1.1.0")
@@ -65,7 +67,7 @@ def test_repo_is_static(helm, shell, chart_repository):
     "helm repo add writes to repositories.yaml in HELM_CONFIG_HOME; the index and archives go to "
     "HELM_CACHE_HOME. Search needs no network, and a removed repository no longer resolves, "
     "whether or not its server is up.",
-    section="Sous le capot",
+    section=INTERNALS,
 )
 def test_repo_index_is_local(helm, shell, chart_repository, is_cached):
     chart_repository.publish("memo")
@@ -93,7 +95,7 @@ def test_repo_index_is_local(helm, shell, chart_repository, is_cached):
 @claim(
     "A new version shows up only after helm repo update. With a stale index, or a repository never "
     "added, install says: failed to download (hint: running 'helm repo update' may help).",
-    section="Pièges courants",
+    section=PITFALLS,
     erratum=Erratum(
         "Helm no longer prints that message, and tells the two cases apart. A repository that was "
         'never added gives `repo traefik not found`. A stale index gives `chart "traefik" '
@@ -123,7 +125,7 @@ def test_stale_index(helm, chart_repository):
 @claim(
     "Without --version, install and upgrade take the newest stable chart of the moment. An exact "
     "version gives that one, and a range such as ^41.0.0 moves with new releases.",
-    section="Choisir et épingler la version",
+    section=PINNING,
     needs=["api"],
     control=Control("only a pre-release is published later", fails_on="charts() == after"),
 )
@@ -149,7 +151,7 @@ def test_version_selection(helm, chart_repository, control):
 
 @claim(
     "Helm refuses a chart whose kubeVersion the cluster is too old for, and quotes the constraint.",
-    section="Choisir et épingler la version",
+    section=PINNING,
 )
 def test_kube_version_gate(helm, shell):
     shell("echo \"kubeVersion: '>=1.25.0-0'\" >> memo/Chart.yaml")

@@ -4,6 +4,8 @@ import re
 
 from kindlab import Control, Erratum, claim, names
 
+from .lesson import INTERNALS
+
 # A request in the log that `helm -v 6` writes.
 REQUEST = re.compile(r'(GET|POST|PUT|PATCH)"? (?:url=")?https://[^/]+(/[^\s"?]*)')
 
@@ -22,7 +24,7 @@ def kinds_written(log):
     "An install resolves and caches the chart, checks kubeVersion, merges values, renders, checks "
     "the YAML, sorts by kind, checks ownership, records pending-install, applies, waits, and "
     "records deployed, in that order.",
-    section="Sous le capot",
+    section=INTERNALS,
     needs=["pods"],
     erratum=Erratum(
         "Helm merges the values, and checks them against the chart's schema, before it checks "
@@ -70,7 +72,7 @@ def test_install_sequence(helm, kubectl, shell, api, wait, chart_repository, is_
 
 @claim(
     "Helm checks kubeVersion before it applies anything to the cluster.",
-    section="Sous le capot",
+    section=INTERNALS,
     needs=["api"],
     erratum=Erratum(
         "Helm installs the chart's crds/ folder before it checks kubeVersion, so a refused install "

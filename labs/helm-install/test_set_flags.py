@@ -2,11 +2,13 @@
 
 from kindlab import Erratum, claim
 
+from .lesson import EXERCISES, INTERNALS, SET_TRAPS
+
 
 @claim(
     "--set converts only true, false, null and 64-bit integers: 0123, 1.20, yes and 0x1F stay "
     "strings.",
-    section="Les pièges de --set",
+    section=SET_TRAPS,
 )
 def test_set_typing(helm):
     printed = helm(
@@ -25,7 +27,7 @@ def test_set_typing(helm):
 @claim(
     "--set image.tag=12345 and --set nom=true pass an integer and a boolean, which a string field "
     "may refuse. --set-string forces a string, and --set-json keeps a JSON structure.",
-    section="Les pièges de --set",
+    section=SET_TRAPS,
 )
 def test_set_string_and_json(helm):
     refusal = helm.fails("template s strict --set image.tag=12345 --set nom=true").stderr
@@ -41,7 +43,7 @@ def test_set_string_and_json(helm):
 
 @claim(
     "--set-json leaves you in full control of a value's type.",
-    section="Les pièges de --set",
+    section=SET_TRAPS,
     erratum=Erratum(
         "--set-json cannot pass an integer: every JSON number becomes a float, so "
         "image.tag=20240115 renders as 2.0240115e+07. For a tag, write a JSON string "
@@ -59,7 +61,7 @@ def test_set_json_numbers(helm):
 @claim(
     "In exercise 2's image template, --set image.tag= 1.20, 2024 and 0123 behave differently "
     "(string, integer, string), and --set-string forces the wanted result.",
-    section="Exercices",
+    section=EXERCISES,
     erratum=Erratum(
         "That template prints all three tags exactly as typed, although 2024 is an integer, so "
         "there is nothing to force. Ask about an unquoted tag in a values file instead: there "
@@ -83,7 +85,7 @@ def test_numeric_image_tag(helm):
 
 @claim(
     "In a values file, 1.20 is a number unless it is quoted, and yes may be a boolean.",
-    section="Sous le capot",
+    section=INTERNALS,
 )
 def test_values_file_typing(helm, shell):
     shell.write("typed.yaml", 'bare: 1.20\nquoted: "1.20"\nanswer: yes\n')
@@ -97,7 +99,7 @@ def test_values_file_typing(helm, shell):
 @claim(
     "In --set a comma separates keys, so a value with one fails unless the comma is escaped or "
     "--set-literal is used.",
-    section="Les pièges de --set",
+    section=SET_TRAPS,
 )
 def test_set_commas(helm):
     (values,) = helm.template("s scratch --set a=1,b=2")
@@ -110,7 +112,7 @@ def test_set_commas(helm):
     assert (values.m, values.r) == ("a,b", "a,b=c")
 
 
-@claim("In --set a dot nests keys, unless it is escaped.", section="Les pièges de --set")
+@claim("In --set a dot nests keys, unless it is escaped.", section=SET_TRAPS)
 def test_set_dots(helm):
     (values,) = helm.template(r"s scratch --set a.b=1 --set 'annotations.example\.com/nom=x'")
 
@@ -121,7 +123,7 @@ def test_set_dots(helm):
 @claim(
     "--set makes a list from braces or from an index. An indexed list replaces the chart's, so "
     "env[0].value=debug leaves one item, without its name.",
-    section="Les pièges de --set",
+    section=SET_TRAPS,
 )
 def test_set_lists(helm, evidence):
     assert helm.template("s scratch --set 'liste={a,b}'")[0].liste == ["a", "b"]

@@ -4,6 +4,8 @@ from collections import Counter
 
 from kindlab import Erratum, claim
 
+from .lesson import PINNING, READING, RENDERING, SECURITY
+
 
 def of_kind(kind, objects):
     return [item for item in objects if item.kind == kind]
@@ -13,7 +15,7 @@ def of_kind(kind, objects):
     "Chart 41.6.1 has appVersion v3.7.13, requires Kubernetes >=1.25.0-0 and has 1696 lines of "
     "values, as helm show values and wc -l count them. image.tag changes the application while "
     "the chart's version stays.",
-    section="Choisir et épingler la version",
+    section=PINNING,
     needs=["pinned-chart"],
     erratum=Erratum(
         "wc -l prints 1697. The chart's values.yaml does have 1696 lines, but helm show values "
@@ -38,7 +40,7 @@ def test_traefik_metadata(helm, shell, traefik_chart):
 @claim(
     "By default the chart has one replica, no disruption budget, the Gateway provider off, a "
     "Gateway once it is on, and a LoadBalancer Service from port 80 to the entry point's 8000.",
-    section="Lire avant d'installer",
+    section=READING,
     needs=["chart"],
 )
 def test_traefik_defaults(helm, traefik_chart):
@@ -62,7 +64,7 @@ def test_traefik_defaults(helm, traefik_chart):
     "With the lesson's values the render has a Deployment of two replicas, a Service, a "
     "ServiceAccount, a PodDisruptionBudget and a GatewayClass, and no Gateway. Without them it has "
     "no budget. --namespace sets .Release.Namespace.",
-    section="2. Vérifier le rendu avant d'installer",
+    section=RENDERING,
     needs=["chart"],
 )
 def test_traefik_render_kinds(helm, traefik_chart, evidence):
@@ -83,7 +85,7 @@ def test_traefik_render_kinds(helm, traefik_chart, evidence):
 @claim(
     "helm template shows a chart's roles and bindings: for an ingress, a ClusterRole that reads "
     "several resources, as opposed to a binding to cluster-admin.",
-    section="Sécurité",
+    section=SECURITY,
     needs=["chart"],
 )
 def test_traefik_rbac_review(helm, shell, traefik_chart, evidence):
@@ -108,7 +110,7 @@ def test_traefik_rbac_review(helm, shell, traefik_chart, evidence):
 
 @claim(
     "helm template shows the resource definitions that a chart creates.",
-    section="Sécurité",
+    section=SECURITY,
     needs=["chart"],
     erratum=Erratum(
         "helm template leaves out the chart's crds/ folder, which is where all of Traefik's CRDs "

@@ -2,11 +2,13 @@
 
 from kindlab import Control, Erratum, claim, is_ready
 
+from .lesson import EXERCISES, INSTALLING, PRACTICE
+
 
 @claim(
     "Installed from its repository with the lesson's values and --wait, Traefik is deployed at "
     "revision 1 with two ready pods, a LoadBalancer Service and an accepted GatewayClass.",
-    section="3. Installer",
+    section=INSTALLING,
     needs=["chart", "gateway-api", "pods"],
     erratum=Erratum(
         "Helm 3's --wait also waits for a LoadBalancer's address, which kind never assigns, so the "
@@ -62,7 +64,7 @@ def test_traefik_install(
 @claim(
     "Exercise 3: Traefik installs from an OCI registry, at a pinned version, with the lesson's "
     "values and --atomic.",
-    section="Exercices",
+    section=EXERCISES,
     needs=["chart", "gateway-api", "registry"],
     erratum=Erratum(
         "On kind, Helm 3's --atomic waits in vain for the LoadBalancer's address, then uninstalls "
@@ -96,7 +98,7 @@ def test_traefik_oci_atomic(helm, api, namespace, registry, traefik_chart, versi
 
 @claim(
     "The chart and the lesson's values file are all that a kind cluster needs for the install.",
-    section="En pratique",
+    section=PRACTICE,
     needs=["chart", "gateway-api"],
     erratum=Erratum(
         "These values create a GatewayClass, a kind that neither Kubernetes nor the chart defines. "

@@ -2,6 +2,8 @@
 
 from kindlab import Control, Erratum, claim, is_ready
 
+from .lesson import INSTALLING, SAFEGUARDS
+
 # Go words it "context deadline exceeded", or "would exceed context deadline" just before.
 TIMED_OUT = "context deadline"
 NO_ADDRESS = "--set replicas=0,service.type=LoadBalancer"
@@ -12,7 +14,7 @@ REFUSED = "--set replicas=0,service.port=99999"
     "Without --wait an install succeeds even if its pods never start. With it, Helm returns only "
     "once pods are ready, Services have endpoints and replicas are available, or fails at "
     "--timeout, 5 minutes by default.",
-    section="3. Installer",
+    section=INSTALLING,
     needs=["pods"],
     erratum=Erratum(
         "--wait never looks at a Service's endpoints: a Service whose selector matches no pod "
@@ -45,7 +47,7 @@ def test_wait_semantics(helm, kubectl, wait, control):
 
 @claim(
     "--wait holds an install until the Deployment's replicas are available, not merely ready.",
-    section="3. Installer",
+    section=INSTALLING,
     needs=["pods"],
     erratum=Erratum(
         "Helm 3's --wait counts ready pods and ignores minReadySeconds, so it can return while no "
@@ -71,7 +73,7 @@ def test_wait_for_availability(helm, api, wait, versions, control):
 @claim(
     "Helm 4's --wait takes watcher, legacy (which behaves as Helm 3) or hookOnly. Bare it means "
     "watcher; left out it means hookOnly, which waits for hooks alone.",
-    section="4. Les options de sécurité de l'installation",
+    section=SAFEGUARDS,
     needs=["pods"],
     control=Control("the hook is left out", fails_on='outcome("hook", hook) == "timed out"'),
 )
@@ -105,7 +107,7 @@ def test_wait_strategies(helm, versions, evidence, control):
 @claim(
     "--atomic implies --wait. It uninstalls an install that fails or times out, and returns a "
     "failed upgrade to the revision before.",
-    section="4. Les options de sécurité de l'installation",
+    section=SAFEGUARDS,
     needs=["pods"],
     control=Control("--wait stands in for --atomic", fails_on='kubectl.get("deployments") == []'),
 )
@@ -128,7 +130,7 @@ def test_atomic_failure(helm, kubectl, control):
 @claim(
     "Helm 4 renames --atomic to --rollback-on-failure. The old name has the same effect, and warns "
     "that it is deprecated.",
-    section="4. Les options de sécurité de l'installation",
+    section=SAFEGUARDS,
     needs=["api"],
     erratum=Erratum(
         "Before Helm 4.1.2, helm install answers `unknown flag: --atomic`. Update Helm, or write "

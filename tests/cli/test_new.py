@@ -2,6 +2,7 @@
 
 import secrets
 import shlex
+import shutil
 import sys
 
 import pytest
@@ -62,7 +63,8 @@ def test_plain_pytest_runs_two_labs_with_equal_file_names_and_relative_imports(
 ):
     for lab in ("first-lab", "second-lab"):
         scaffold.write(lab, tmp_path / "labs")
-        (tmp_path / "labs" / lab / "lesson.py").write_text(f"NAME = {lab!r}")
+        with (tmp_path / "labs" / lab / "lesson.py").open("a") as lesson:
+            lesson.write(f"NAME = {lab!r}")
         (tmp_path / "labs" / lab / "conftest.py").write_text("from . import lesson")
         (tmp_path / "labs" / lab / "test_same.py").write_text(
             f"from .lesson import NAME\ndef test_own_module(): assert NAME == {lab!r}"
@@ -97,7 +99,24 @@ def test_repository_s_own_tests_run_as_before(tmp_path):
 def test_course_that_is_under_way_gets_no_pytest_settings(course):
     course.write("")
     written = scaffold.write("second", course.labs)
-    assert {path.parent.name for path in written} == {"second"}
+    assert {path.relative_to(course.root).as_posix() for path in written} == {
+        "labs/second/lesson.py",
+        "labs/second/tasks/__init__.py",
+        "labs/second/tasks/settings.py",
+        "labs/second/test_second.py",
+        "manifests/second/settings.yaml",
+    }
+
+
+def test_compiled_modules_in_the_template_are_left_out(tmp_path, monkeypatch):
+    template = shutil.copytree(scaffold._TEMPLATE, tmp_path / "template")
+    (template / "lab" / "__pycache__").mkdir(exist_ok=True)
+    (template / "lab" / "__pycache__" / "lesson.pyc").write_bytes(b"\xff")
+    monkeypatch.setattr(scaffold, "_TEMPLATE", template)
+
+    written = scaffold.write("config-maps", tmp_path / "labs")
+
+    assert {path.suffix for path in written} == {".ini", ".py", ".yaml"}
 
 
 @pytest.mark.parametrize("taken", ["labs/my-own", "labs/my_own", "manifests/my-own"])

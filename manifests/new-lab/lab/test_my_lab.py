@@ -2,10 +2,12 @@
 
 from kindlab import Control, claim
 
+from .lesson import CONFIG_MAPS
+
 
 @claim(
     "An immutable ConfigMap refuses new data.",
-    section="ConfigMaps",
+    section=CONFIG_MAPS,
     needs=["api"],
     control=Control("the ConfigMap is left mutable", fails_on='colour == "blue"'),
 )

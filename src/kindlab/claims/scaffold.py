@@ -28,15 +28,21 @@ def write(lab: str, labs: Path) -> list[Path]:
     if not any(labs.glob("[!.]*")):  # a course that is under way has its own pytest settings
         parts["course"] = labs
     files = {
-        folder / source.name.replace("my_lab", lab.replace("-", "_")): source.read_text()
+        folder / name.replace("my_lab", lab.replace("-", "_")): text
         for part, folder in parts.items()
-        for source in sorted((_TEMPLATE / part).glob("*.*"))
+        for name, text in _texts(_TEMPLATE / part).items()
     }
     with ExitStack() as undo:
         for path, text in files.items():
             _create(path, text.replace("my-lab", lab), undo)
         undo.pop_all()
     return list(files)
+
+
+def _texts(part: Path) -> dict[str, str]:
+    """By relative path. An installer may have compiled the template's modules."""
+    sources = [file for file in sorted(part.rglob("*.*")) if file.parent.name != "__pycache__"]
+    return {str(source.relative_to(part)): source.read_text() for source in sources}
 
 
 def _check_name(lab: str) -> None:

@@ -71,7 +71,7 @@ class Task:
     @property
     def folder(self) -> Path:
         """Its lab's, whose name may have underscores where the id has hyphens."""
-        return Path(inspect.getfile(self.check)).parent
+        return loading.lab_folder(self.check)
 
     def scene(self, function: Scene) -> Scene:
         """Marks what `start` runs. The facts that it returns come back as `work.facts`."""
@@ -99,7 +99,7 @@ def task(
     """
 
     def make(check: Check) -> Task:
-        task_id = ids.made_of(Path(inspect.getfile(check)).parent, check.__name__)
+        task_id = ids.made_of(loading.lab_folder(check), check.__name__)
         made = Task(
             task_id, title, inspect.cleandoc(brief), hints, namespace, questions or {}, check
         )
@@ -113,15 +113,26 @@ def find(labs: Path, wanted: Collection[str]) -> list[Task]:
     """The tasks of the given labs and ids, in the order of their lessons, or all of them."""
     only = {ids.lab_of(name) for name in wanted}
     found: dict[str, Task] = {}
-    for module in loading.modules(labs, "*/tasks*.py", only):
+    modules = loading.modules(labs, only)
+    for module in modules.ordered:
         for each in vars(module).get(_DECLARED, []):
             if (other := found.setdefault(each.id, each)) is not each:
                 raise UsageError(
                     f"{_at(each)}: {_at(other)} is the task {each.id} too.", "Rename one."
                 )
         found |= {t.id: t for t in vars(module).values() if isinstance(t, Task)}
+    for helper in modules.helpers:
+        for each in vars(helper).get(_DECLARED, []):
+            if found.get(each.id) is not each:
+                raise UsageError(
+                    f"{_at(each)}: the task {each.id} has no place in its lab's order.",
+                    "Add its module to ORDER in tasks/__init__.py.",
+                )
     if not found:
-        raise UsageError(f"{labs} holds no tasks.", "They belong in LAB/tasks.py under it.")
+        raise UsageError(
+            f"{labs} holds no tasks.",
+            "They belong in LAB/tasks.py or a package LAB/tasks/ under it.",
+        )
     ids.check_known(wanted, found, "task", "`kindlab tasks` shows them all.")
     return [each for each in found.values() if not wanted or ids.is_among(each.id, wanted)]
 

@@ -5,6 +5,7 @@ import re
 from kindlab import from_yaml
 from kindlab.learn import Solution, expect, task
 
+from ..lesson import NO_SUCH_IMAGE, V29, V30
 from .deployments import (
     Commands,
     container,
@@ -16,7 +17,6 @@ from .deployments import (
     revision,
     version,
 )
-from .lesson import NO_SUCH_IMAGE, V29, V30
 
 MISTYPED_IMAGE = "nginx:1.30-alpin"
 REPLICAS = 4

@@ -4,8 +4,8 @@ from difflib import get_close_matches
 
 from kindlab.learn import expect
 
-from ._choices import KEYS, UNSET, Fault, same, shown, unmet, value_at
-from ._reference import Key, type_of
+from .choices import KEYS, UNSET, Fault, same, shown, unmet, value_at
+from .reference import Key, type_of
 
 _CHOICE_PATHS = [tuple(key.split(".")) for key in KEYS]
 # The choices' keys, and the sections above them.

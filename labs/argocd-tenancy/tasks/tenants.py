@@ -6,9 +6,8 @@ from string import Template
 from kindlab import Absent
 from kindlab.learn import Blocked, Solution, Unsolved, expect, task
 
+from ..lesson import TENANTS
 from .review import at, permits, review_project, review_sets, rows
-
-TENANTS = ("alpha", "beta", "gamma")
 
 
 def written(work, kind):

@@ -6,9 +6,9 @@ from contextlib import suppress
 from kindlab import from_yaml, is_ready, pod_state
 from kindlab.learn import Solution, Unsolved, expect, task, unproven_container
 
-from ._choices import FILE, SOLUTION, unmet
-from ._reference import chart_in_use, reference_for
-from ._review import remarks
+from .choices import FILE, SOLUTION, unmet
+from .reference import chart_in_use, reference_for
+from .review import remarks
 
 _MOST_REMARKS = 8
 _CLASS_CRD = "gatewayclasses.gateway.networking.k8s.io"

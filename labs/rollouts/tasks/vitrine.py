@@ -5,6 +5,7 @@ None of that undoes these tasks, so they are judged by its history more than by 
 
 from kindlab.learn import Solution, expect, task
 
+from ..lesson import V29, V30
 from .deployments import (
     Commands,
     available,
@@ -16,7 +17,6 @@ from .deployments import (
     listed,
     version,
 )
-from .lesson import V29, V30
 
 REPLICAS, MIN_READY_SECONDS, HISTORY_LIMIT = 4, 5, 5
 VERSIONS = {"1.29", "1.30"}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from kindlab import EnvironmentFailure, from_yaml
 
-from ._choices import UNSET
+from .choices import UNSET
 
 _QUOTED_IN_THE_LESSON = {
     "deployment": {"kind": "Deployment", "replicas": 1, "terminationGracePeriodSeconds": 60},

@@ -4,8 +4,8 @@ import re
 
 from kindlab.learn import Question, Solution, expect, grade, right_answers, task, wording
 
-from ._choices import FILE, KEYS, shown
-from ._command import parse, seconds
+from .choices import FILE, KEYS, shown
+from .command import parse, seconds
 
 _PRECEDENCE = {
     "replicas": Question(

@@ -2,6 +2,7 @@
 
 from kindlab.learn import Solution, expect, task
 
+from ..lesson import V28, V29, V30
 from .deployments import (
     Commands,
     annotation,
@@ -13,7 +14,6 @@ from .deployments import (
     revision,
     version,
 )
-from .lesson import V28, V29, V30
 
 CAUSE = "kubernetes.io/change-cause"
 IMAGES = {"1.28": V28, "1.29": V29, "1.30": V30}

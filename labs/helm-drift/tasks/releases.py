@@ -5,9 +5,8 @@ from itertools import count
 
 from kindlab.learn import Blocked, Solution, drift, expect, task
 
+from ..lesson import SCAFFOLD_KINDS
 from .checks import digest, expect_deployed, expect_kept, expect_no_drift, forcing, uid
-
-SCAFFOLD_KINDS = {"Deployment", "Service", "ServiceAccount"}
 
 
 def install_kiosk(shop):

@@ -1,0 +1,3 @@
+"""The lesson's headings."""
+
+CONFIG_MAPS = "ConfigMaps"
