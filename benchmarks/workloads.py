@@ -13,6 +13,7 @@ from benchmarks.stopwatch import kindlab, run
 from kindlab.errors import Unavailable
 from kindlab.host import engine, process
 from kindlab.settings import Settings
+from kindlab.supply.images import pinned_for
 from kindlab.supply.supplier import Supplier
 
 Timings = Iterator[tuple[str, float]]
@@ -74,7 +75,7 @@ class Workloads:
 
     def baseline(self) -> Timings:
         supplier, name = self._supplier, _cluster_name()
-        nginx = supplier.images("api")["docker.io/library/nginx:1.30-alpine"]
+        nginx = pinned_for("api", supplier)["docker.io/library/nginx:1.30-alpine"]
         parts = {
             "name": name,
             "engine": self._engine.name,
@@ -133,7 +134,7 @@ class Workloads:
         run(["git", "clone", "--quiet", _ROOT, clone])
         env = {"KINDLAB_CACHE": str(cache), "PIP_NO_CACHE_DIR": "1", "PYTHONPATH": ""}
         try:
-            chart = [f"--traefik-chart={self._supplier.traefik_chart.archive}"]
+            chart = [f"--chart=traefik={self._supplier.chart('traefik').archive}"]
         except Unavailable:
             chart = []
         setup = run([clone / "scripts" / "setup"], env=env)

@@ -9,7 +9,7 @@ from .lesson import REPOSITORIES, SECURITY
     "Traefik's README gives an HTTP repository and an OCI registry. Both publish the same "
     "versions, and the registry takes no repo add or repo update.",
     section=REPOSITORIES,
-    needs=["internet", "chart", "host:traefik.github.io", "host:ghcr.io", "program:diff"],
+    needs=["internet", "chart:traefik", "host:traefik.github.io", "host:ghcr.io", "program:diff"],
 )
 def test_http_and_oci_agree(helm, shell, internet, traefik_chart):
     http, oci = "https://traefik.github.io/charts", "oci://ghcr.io/traefik/helm/traefik"

@@ -16,7 +16,7 @@ def of_kind(kind, objects):
     "values, as helm show values and wc -l count them. image.tag changes the application while "
     "the chart's version stays.",
     section=PINNING,
-    needs=["pinned-chart"],
+    needs=["pinned-chart:traefik"],
     erratum=Erratum(
         "wc -l prints 1697. The chart's values.yaml does have 1696 lines, but helm show values "
         "adds an empty one."
@@ -41,7 +41,7 @@ def test_traefik_metadata(helm, shell, traefik_chart):
     "By default the chart has one replica, no disruption budget, the Gateway provider off, a "
     "Gateway once it is on, and a LoadBalancer Service from port 80 to the entry point's 8000.",
     section=READING,
-    needs=["chart"],
+    needs=["chart:traefik"],
 )
 def test_traefik_defaults(helm, traefik_chart):
     (values,) = helm("show values", traefik_chart.path).documents()
@@ -65,7 +65,7 @@ def test_traefik_defaults(helm, traefik_chart):
     "ServiceAccount, a PodDisruptionBudget and a GatewayClass, and no Gateway. Without them it has "
     "no budget. --namespace sets .Release.Namespace.",
     section=RENDERING,
-    needs=["chart"],
+    needs=["chart:traefik"],
 )
 def test_traefik_render_kinds(helm, traefik_chart, evidence):
     plain = helm.template(f"traefik {traefik_chart.path} --namespace traefik")
@@ -86,7 +86,7 @@ def test_traefik_render_kinds(helm, traefik_chart, evidence):
     "helm template shows a chart's roles and bindings: for an ingress, a ClusterRole that reads "
     "several resources, as opposed to a binding to cluster-admin.",
     section=SECURITY,
-    needs=["chart"],
+    needs=["chart:traefik"],
 )
 def test_traefik_rbac_review(helm, shell, traefik_chart, evidence):
     render = helm.template(f"traefik {traefik_chart.path} -n traefik -f traefik-values.yaml")
@@ -111,7 +111,7 @@ def test_traefik_rbac_review(helm, shell, traefik_chart, evidence):
 @claim(
     "helm template shows the resource definitions that a chart creates.",
     section=SECURITY,
-    needs=["chart"],
+    needs=["chart:traefik"],
     erratum=Erratum(
         "helm template leaves out the chart's crds/ folder, which is where all of Traefik's CRDs "
         "are. Add --include-crds to review them."

@@ -9,7 +9,7 @@ from .lesson import EXERCISES, INSTALLING, PRACTICE
     "Installed from its repository with the lesson's values and --wait, Traefik is deployed at "
     "revision 1 with two ready pods, a LoadBalancer Service and an accepted GatewayClass.",
     section=INSTALLING,
-    needs=["chart", "gateway-api", "pods"],
+    needs=["chart:traefik", "gateway-api", "pods"],
     erratum=Erratum(
         "Helm 3's --wait also waits for a LoadBalancer's address, which kind never assigns, so the "
         "command times out and marks a healthy release failed. On kind, leave out --wait, add "
@@ -65,7 +65,7 @@ def test_traefik_install(
     "Exercise 3: Traefik installs from an OCI registry, at a pinned version, with the lesson's "
     "values and --atomic.",
     section=EXERCISES,
-    needs=["chart", "gateway-api", "registry"],
+    needs=["chart:traefik", "gateway-api", "registry"],
     erratum=Erratum(
         "On kind, Helm 3's --atomic waits in vain for the LoadBalancer's address, then uninstalls "
         "Traefik. Add --set service.spec.type=NodePort, or run a load-balancer provider.",
@@ -99,7 +99,7 @@ def test_traefik_oci_atomic(helm, api, namespace, registry, traefik_chart, versi
 @claim(
     "The chart and the lesson's values file are all that a kind cluster needs for the install.",
     section=PRACTICE,
-    needs=["chart", "gateway-api"],
+    needs=["chart:traefik", "gateway-api"],
     erratum=Erratum(
         "These values create a GatewayClass, a kind that neither Kubernetes nor the chart defines. "
         'Without it the install stops at `no matches for kind "GatewayClass"`. First run `kubectl '

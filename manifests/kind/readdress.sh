@@ -8,10 +8,12 @@ replace="s/\b$(echo "$old" | sed 's/\./\\./g')\b/$new/g"
 
 until systemctl stop kubelet 2>/dev/null; do sleep 0.2; done # systemd may still be starting
 sed "$replace" /kind/kubeadm.conf >/kind/kubeadm.new
-rm -f /etc/kubernetes/pki/apiserver.crt /etc/kubernetes/pki/apiserver.key
-kubeadm init phase certs apiserver --config /kind/kubeadm.new
-sed -i "$replace" /etc/kubernetes/manifests/*.yaml /etc/kubernetes/*.conf \
-    /var/lib/kubelet/kubeadm-flags.env
+if [ -e /etc/kubernetes/manifests/kube-apiserver.yaml ]; then
+    rm -f /etc/kubernetes/pki/apiserver.crt /etc/kubernetes/pki/apiserver.key
+    kubeadm init phase certs apiserver --config /kind/kubeadm.new
+    sed -i "$replace" /etc/kubernetes/manifests/*.yaml
+fi
+sed -i "$replace" /etc/kubernetes/*.conf /var/lib/kubelet/kubeadm-flags.env
 systemctl start --no-block kubelet
 # Last, so that an attempt that was cut short is made again.
 mv /kind/kubeadm.new /kind/kubeadm.conf

@@ -31,12 +31,15 @@ __all__ = [
 # which is why they are not in __all__.
 _LAZY = {
     "Api": "kindlab.drive.api",
+    "ChartFile": "kindlab.drive.chart_file",
     "ChartRepository": "kindlab.drive.chart_repository",
     "Evidence": "kindlab.drive.evidence",
     "Helm": "kindlab.drive.helm",
+    "InstallContext": "kindlab.cluster.addons",
     "Internet": "kindlab.drive.internet",
     "Job": "kindlab.drive.shell",
     "Kubectl": "kindlab.drive.kubectl",
+    "Nodes": "kindlab.cluster.nodes",
     "Output": "kindlab.drive.shell",
     "Shell": "kindlab.drive.shell",
     "Timeline": "kindlab.drive.recording",
@@ -45,7 +48,10 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
+    from kindlab.cluster.addons import InstallContext as InstallContext
+    from kindlab.cluster.nodes import Nodes as Nodes
     from kindlab.drive.api import Api as Api
+    from kindlab.drive.chart_file import ChartFile as ChartFile
     from kindlab.drive.chart_repository import ChartRepository as ChartRepository
     from kindlab.drive.evidence import Evidence as Evidence
     from kindlab.drive.helm import Helm as Helm

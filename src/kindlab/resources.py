@@ -1,4 +1,4 @@
-"""Where the built-in labs and manifests are: in the package for a wheel, else in the checkout."""
+"""Where the built-in course and files are: in the package for a wheel, else in the checkout."""
 
 from pathlib import Path
 
@@ -7,3 +7,6 @@ _HOME = _PACKAGE if (_PACKAGE / "manifests").is_dir() else _PACKAGE.parents[1]
 
 LABS = _HOME / "labs"
 MANIFESTS = _HOME / "manifests"
+ADDONS = _PACKAGE / "addons"
+COURSE_FILE = "kindlab.toml"
+BUILT_IN_COURSE = _HOME / COURSE_FILE

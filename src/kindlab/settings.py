@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,21 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
+from kindlab import old_names
 from kindlab.errors import UsageError
+from kindlab.resources import BUILT_IN_COURSE, COURSE_FILE
 
 CHART_VERSION = re.compile(r"v?\d+\.\d+\.\d+([-+][\w.+-]+)?")
+
+
+@dataclass(frozen=True)
+class ChartChoice:
+    name: str
+    wanted: Path | str  # a folder or an archive, or else a version or a URL
+    flag: str = "--chart"
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.wanted}"
 
 
 @dataclass(frozen=True)
@@ -33,28 +46,38 @@ class Settings:
     helm: str | None = None
     helm_bin: Path | None = None
     kubernetes: str | None = None
-    traefik_chart: Path | str | None = None
+    chart: tuple[ChartChoice, ...] = ()
     engine: str = "auto"
     pace: str = "fast"
     cluster_name: str | None = None
     keep_cluster: bool = False
     registry_login: bool = False
     time_limit: int | None = None
+    course: Path = BUILT_IN_COURSE  # its kindlab.toml
+    labs: Path | None = None  # as --labs gives them
 
     @classmethod
-    def load(cls, flags: Mapping[str, object] | None = None) -> "Settings":
-        chosen = {}
+    def load(cls, flags: Mapping[str, object] | None = None, labs: str | None = None) -> "Settings":
+        chosen: dict[str, Any] = {}
+        of_variables, of_flags = [], []
         for name, option in OPTIONS.items():
-            given, origin = (flags or {}).get(name), option_flag(name)
-            if given is None or given is False:
-                origin = _variable(name)
-                given = os.environ.get(origin) or None
-            if given is not None:
-                try:
-                    chosen[name] = option.parse(str(given))
-                except (ValueError, OSError) as problem:
-                    raise UsageError(f"{origin} is {str(given)!r}, but {problem}.") from None
-        return cls(**chosen)
+            flag, variable = (flags or {}).get(name), os.environ.get(_variable(name))
+            if flag is not None and flag is not False and flag != []:
+                given = flag if isinstance(flag, list | tuple) else [flag]
+                of_flags += [(name, option_flag(name), str(text)) for text in given]
+            elif variable:
+                given = variable.split(",") if option.may_repeat else [variable]
+                of_variables += [(name, _variable(name), text) for text in given]
+        for name, origin, text in (*of_variables, *of_flags):
+            if isinstance(value := _parsed(name, origin, text), ChartChoice):
+                name, value = "chart", (*chosen.get("chart", ()), value)
+            chosen[name] = value
+        folder = _labs(labs)
+        return cls(**chosen, labs=folder, course=find_course(folder))
+
+    @property
+    def chart_choices(self) -> dict[str, ChartChoice]:
+        return {choice.name: choice for choice in self.chart}
 
     def flags(self, names: Iterable[str]) -> list[str]:
         """What gives these settings again, in any folder and with or without the variables."""
@@ -62,16 +85,16 @@ class Settings:
         chosen = {
             name: value
             for name in names
+            if name in vars(self)
             if (value := getattr(self, name)) != getattr(default, name)
             or os.environ.get(_variable(name))
-            # A mirror's address may hold a password, and the flags go into reports.
-            if not (OPTIONS[name].metavar == "URL" and "@" in str(value))
         }
-        return as_flags(chosen)
+        # An address may hold a password, and the flags go into reports.
+        return [flag for flag in as_flags(chosen) if not re.search(r"://.*@", flag)]
 
     def command(self, verb: str, cluster_name: str) -> str:
         """`kindlab up` or `kindlab down` for that cluster, ready to paste."""
-        flags = self.flags(SUPPLY if verb == "up" else ["cache", "engine"])
+        flags = self.flags([*SUPPLY, "labs"] if verb == "up" else ["cache", "engine"])
         return shlex.join(["kindlab", verb, "--cluster-name", cluster_name, *flags])
 
 
@@ -79,7 +102,8 @@ class Settings:
 class Option:
     metavar: str | None  # None for a switch
     parse: Callable[[str], Any]
-    help: str
+    help: str  # with none, it is an old name, and is not shown
+    may_repeat: bool = False  # its variable then takes commas
 
 
 def option_flag(name: str) -> str:
@@ -88,8 +112,38 @@ def option_flag(name: str) -> str:
 
 def as_flags(values: Mapping[str, object]) -> list[str]:
     return [
-        option_flag(n) if v is True else f"{option_flag(n)}={v}" for n, v in values.items() if v
+        option_flag(name) if value is True else f"{option_flag(name)}={value}"
+        for name, given in values.items()
+        for value in (given if isinstance(given, list | tuple) else [given])
+        if value
     ]
+
+
+def find_course(start: Path | None = None) -> Path:
+    return course_above(start) or BUILT_IN_COURSE
+
+
+def course_above(start: Path | None = None) -> Path | None:
+    """The nearest kindlab.toml, from `start` upwards and then from the current folder."""
+    with suppress(FileNotFoundError):  # the current folder may have been deleted
+        for each in filter(None, [start, Path()]):
+            for folder in (each.resolve(), *each.resolve().parents):
+                if os.path.isfile(folder / COURSE_FILE):  # noqa: PTH113 (it may be closed to us)
+                    return folder / COURSE_FILE
+    return None
+
+
+def _parsed(name: str, origin: str, text: str) -> Any:
+    try:
+        return OPTIONS[name].parse(text)
+    except (ValueError, OSError) as problem:
+        raise UsageError(f"{origin} is {text!r}, but {problem}.") from None
+
+
+def _labs(given: str | None) -> Path | None:
+    if given and not _path(given).is_dir():
+        raise UsageError(f"--labs is {given!r}, but it must be a folder that exists.")
+    return _path(given) if given else None
 
 
 def _variable(name: str) -> str:
@@ -142,7 +196,20 @@ def _chart(text: str) -> Path | str:
         return _path(text)
     if CHART_VERSION.fullmatch(text):
         return text.removeprefix("v")
-    raise ValueError("it must be a version such as 41.3.0, or a folder or archive that exists")
+    if re.fullmatch(r"(https?|oci)://[^/\s]+/\S+", text):
+        return text
+    raise ValueError("it must be a version such as 1.2.3, a URL, or a path that exists")
+
+
+def _named_chart(text: str) -> ChartChoice:
+    name, _, wanted = text.partition("=")
+    if not (re.fullmatch(r"[\w-]+", name) and wanted):
+        raise ValueError("it must be NAME=VERSION, NAME=PATH or NAME=URL")
+    return ChartChoice(name, _chart(wanted))
+
+
+def _chart_by_old_name(text: str) -> ChartChoice:
+    return ChartChoice(old_names.CHART, _chart(text), option_flag(old_names.CHART_OPTION))
 
 
 def _cluster_name(text: str) -> str:
@@ -165,9 +232,10 @@ OPTIONS = {
     "helm": Option("3|4", str, "Helm's major version. Default: 4."),
     "helm_bin": Option("PATH", _program, "Use this Helm instead of the pinned one."),
     "kubernetes": Option("VERSION", str, "A pinned Kubernetes, 1.33 to 1.37. Default: 1.34."),
-    "traefik_chart": Option(
-        "PATH|VERSION", _chart, "Another Traefik chart: a version, a folder or an archive."
+    "chart": Option(
+        "NAME=CHART", _named_chart, "Another version, folder, archive or URL for a chart.", True
     ),
+    old_names.CHART_OPTION: Option("CHART", _chart_by_old_name, ""),
     "pins": Option("FILE", _file, "A TOML file that overrides pins."),
     "sources": _choice("Where tools and images come from.", "auto", "upstream", "packages"),
     "mirror": Option("DIR", _folder, "A folder searched for pinned files before any download."),

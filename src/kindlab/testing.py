@@ -13,13 +13,14 @@ from typing import Any
 import pytest
 
 from kindlab.cluster import namespaces
+from kindlab.course.course import load
 from kindlab.errors import UsageError
 from kindlab.host import process
 from kindlab.learn.coach import Coach
 from kindlab.learn.connection import Connection
 from kindlab.learn.folder import Folder
 from kindlab.learn.task import Task, find
-from kindlab.settings import Settings
+from kindlab.settings import Settings, course_above
 
 __all__ = ["Learner", "Ran", "course_labs", "kept_cluster", "learner"]
 
@@ -82,6 +83,8 @@ def default_labs(root: Path) -> Path:
     """The labs of the course whose tests have that root directory."""
     if given := os.environ.get("KINDLAB_LABS"):
         return Path(given).expanduser().resolve()
+    if course := course_above(root):
+        return load(course).labs
     return root if root.name == "labs" else root / "labs"  # labs/pytest.ini makes labs/ the root
 
 
@@ -97,7 +100,7 @@ def course_labs(pytestconfig: pytest.Config) -> Path:
 
 
 @pytest.fixture(scope="session")
-def kept_cluster() -> Iterator[dict[str, Any]]:
+def kept_cluster(course_labs: Path) -> Iterator[dict[str, Any]]:
     """What `kindlab up --json` says of a real cluster that tests share, and must not harm.
 
     It is deleted at the end, unless it was lent through KINDLAB_TEST_CLUSTER.
@@ -105,7 +108,7 @@ def kept_cluster() -> Iterator[dict[str, Any]]:
     lent = os.environ.get("KINDLAB_TEST_CLUSTER")
     name = lent or f"kindlab-test-{secrets.token_hex(3)}"
     try:
-        yield json.loads(_kindlab("up", "--cluster-name", name, "--json"))
+        yield json.loads(_kindlab("up", "--cluster-name", name, f"--labs={course_labs}", "--json"))
     finally:
         if not lent:
             _kindlab("down", "--cluster-name", name)
@@ -135,7 +138,7 @@ def learner(
             return connections[-1]
 
         (folder := tmp_path / "theirs").mkdir(exist_ok=True)
-        coach = Coach(labs, Folder(folder), Settings.load(), connect, base)
+        coach = Coach(labs, Folder(folder), Settings.load(labs=str(labs)), connect, base)
         return Learner(coach, task, cluster.get("tools"))
 
     yield at_work_on

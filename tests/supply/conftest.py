@@ -6,11 +6,11 @@ import pytest
 from support import publishing
 from support.servers import Server
 
+from kindlab.course.image_names import Reference
 from kindlab.host import machine
 from kindlab.settings import OPTIONS, Settings
 from kindlab.supply.assembly.source import runs_here
 from kindlab.supply.pins import Pins
-from kindlab.supply.registry import Reference
 from kindlab.supply.supplier import Supplier
 
 

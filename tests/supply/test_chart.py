@@ -12,12 +12,12 @@ from support.publishing import (
     tiny_image,
 )
 
+from kindlab.course.image_names import Reference
 from kindlab.errors import EnvironmentFailure, Unavailable, UsageError
 from kindlab.host import machine
 from kindlab.supply.artifacts import Substitution
 from kindlab.supply.assembly.source import runs_here
 from kindlab.supply.pins import Pins
-from kindlab.supply.registry import Reference
 
 PINNED = Pins().charts["traefik"].version
 

@@ -8,12 +8,12 @@ from support.commands import stand_in
 from support.publishing import multi_platform, publish_image, tiny_image
 from support.servers import Reply, Server
 
+from kindlab.course.image_names import Reference
 from kindlab.errors import EnvironmentFailure, Unavailable, UsageError
 from kindlab.host import machine
 from kindlab.supply import logins
 from kindlab.supply.logins import Login
 from kindlab.supply.pins import ImagePin
-from kindlab.supply.registry import Reference
 
 ME = Login("me", "hunter2:é")
 ENTRY = {"auth": base64.b64encode("me:hunter2:é".encode()).decode()}

@@ -3,12 +3,12 @@ from datetime import date
 import pytest
 from support.commands import kindlab
 
+from kindlab.course.image_names import Reference
 from kindlab.errors import UsageError
 from kindlab.supply import end_of_support
 from kindlab.supply.artifacts import Substitution
 from kindlab.supply.assembly.recipe import Recipe
 from kindlab.supply.pins import Pins
-from kindlab.supply.registry import Reference
 
 SHIPPED = Pins()
 NEWER_KIND = '[tools.kind]\nversion = "9.0.0"\n'

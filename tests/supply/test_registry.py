@@ -7,10 +7,10 @@ import pytest
 from support.publishing import image, multi_platform, publish_image, read_archive, tiny_image
 from support.servers import RESET, Reply, Server, in_turn
 
+from kindlab.course.image_names import Reference
 from kindlab.errors import EnvironmentFailure
 from kindlab.host import machine
 from kindlab.supply.pins import ImagePin
-from kindlab.supply.registry import Reference
 
 NAME = Reference.parse("demo:1")
 PATH = "/v2/library/demo"

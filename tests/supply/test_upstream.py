@@ -5,10 +5,10 @@ import pytest
 from support import publishing
 from support.publishing import PLATFORM, publish_tool, sha256
 
+from kindlab.course.image_names import Reference
 from kindlab.errors import EnvironmentFailure
 from kindlab.host import machine
 from kindlab.supply.pins import Pins
-from kindlab.supply.registry import Reference
 
 TOOLS = Pins().tools
 

@@ -17,11 +17,11 @@ from support.internet import Internet
 from support.registry import push, running_registry
 from support.servers import Reply
 
+from kindlab.course.image_names import Reference
 from kindlab.errors import Unavailable
 from kindlab.host import engine
 from kindlab.settings import OPTIONS
 from kindlab.supply.cache import fingerprint
-from kindlab.supply.registry import Reference
 
 # In one group, or each of xdist's workers would run the course for itself.
 pytestmark = [pytest.mark.cluster, pytest.mark.full, pytest.mark.xdist_group("upstream")]

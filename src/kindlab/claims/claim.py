@@ -4,17 +4,20 @@ Each is checked when it is made, so that a slip is refused at its line and spoil
 """
 
 import inspect
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from packaging.specifiers import InvalidSpecifier, Specifier, SpecifierSet
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
 from kindlab.claims import ids
-from kindlab.claims import needs as known_needs
-from kindlab.errors import UsageError
+from kindlab.errors import UsageError, suggest
+
+if TYPE_CHECKING:
+    from kindlab.course.needs import Needs
 
 _Test = TypeVar("_Test", bound=Callable[..., Any])
 MARKER = "claim"
@@ -22,30 +25,45 @@ MARKER = "claim"
 DECLARED = "__kindlab_claims__"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Erratum:
-    """What the lesson should say instead, on the versions given as specifiers, or on all."""
+    """What the lesson should say instead, on the versions given as specifiers, or on all.
+
+    Any other keyword names a chart or an add-on, with underscores for its hyphens.
+    """
 
     correction: str
-    helm: str = ""
-    kubernetes: str = ""
-    kubectl: str = ""
+    helm: str
+    kubernetes: str
+    kubectl: str
+    others: tuple[tuple[str, str], ...]
 
-    def __post_init__(self) -> None:
-        _require(_is_said(self.correction), "An erratum's correction must be text.")
+    def __init__(
+        self,
+        correction: str,
+        helm: str = "",
+        kubernetes: str = "",
+        kubectl: str = "",
+        **others: str,
+    ) -> None:
+        named = tuple((name.replace("_", "-"), specifier) for name, specifier in others.items())
+        tools = {"helm": helm, "kubernetes": kubernetes, "kubectl": kubectl}
+        vars(self).update(correction=correction, **tools, others=named)
+        _require(_is_said(correction), "An erratum's correction must be text.")
         for tool, specifier in self.versions.items():
             try:
                 SpecifierSet(specifier if isinstance(specifier, str) else "?")
             except InvalidSpecifier:
+                keyword = tool.replace("-", "_")
                 raise UsageError(
-                    f"An erratum has {tool}={specifier!r}, which is no version specifier.",
-                    f'Write one such as {tool}=">=4" or {tool}="==1.34".',
+                    f"An erratum has {keyword}={specifier!r}, which is no version specifier.",
+                    f'Write one such as {keyword}=">=4" or {keyword}="==1.34".',
                 ) from None
 
     @property
     def versions(self) -> dict[str, str]:
         named = {"helm": self.helm, "kubernetes": self.kubernetes, "kubectl": self.kubectl}
-        return {tool: specifier for tool, specifier in named.items() if specifier}
+        return {tool: it for tool, it in (*named.items(), *self.others) if it}
 
     @property
     def scope(self) -> str:
@@ -85,6 +103,7 @@ class Claim:
     time_limit: float | None = None
     file: str = ""
     line: int = 0
+    implied: tuple[str, ...] = field(default=(), compare=False)  # once its course is known
 
     @property
     def lab(self) -> str:
@@ -92,7 +111,16 @@ class Claim:
 
     @property
     def all_needs(self) -> frozenset[str]:
-        return known_needs.with_implied(self.needs)
+        return frozenset(self.implied or ("helm", *self.needs))
+
+    def within(self, known: "Needs") -> "Claim":
+        """With all that its needs imply in that course, which must know them."""
+        for need in self.needs:
+            known.check(need, "A claim")
+        all_needs = known.with_implied(self.needs)
+        for name in (name for erratum in self.errata for name in erratum.versions):
+            _check_scope(name, all_needs, known)
+        return replace(self, implied=tuple(sorted(all_needs)))
 
     def corrections(self, versions: Mapping[str, str]) -> list[str]:
         return [erratum.correction for erratum in self.errata if erratum.applies_to(versions)]
@@ -121,8 +149,7 @@ def claim(
     _require(isinstance(exclusive, str | None), "exclusive must be a name, in quotes.")
     is_time = isinstance(time_limit, int | float) and 0 < time_limit < 1e6
     _require(time_limit is None or is_time, "time_limit must be a number of seconds.")
-    checked_needs = _checked_needs(needs)
-    errata = _checked_errata(erratum, has_cluster="api" in known_needs.with_implied(checked_needs))
+    checked_needs, errata = _checked_needs(needs), _checked_errata(erratum)
 
     def attach(test: _Test) -> _Test:
         import pytest  # late, since a learner's commands import this module and need no pytest
@@ -138,25 +165,34 @@ def claim(
 
 
 def _checked_needs(needs: Iterable[str]) -> tuple[str, ...]:
+    """Only their form. What they name is known once the claim is collected, with its course."""
     is_list = isinstance(needs, Iterable) and not isinstance(needs, str)
     _require(is_list, f"needs must be a list, such as needs=[{needs!r}].")
     for need in (listed := tuple(needs)):
-        known_needs.check(need, "A claim")
+        _require(isinstance(need, str), f"The need {need!r} must be text, in quotes.")
     return listed
 
 
-def _checked_errata(given: Erratum | Iterable[Erratum], has_cluster: bool) -> tuple[Erratum, ...]:
+def _checked_errata(given: Erratum | Iterable[Erratum]) -> tuple[Erratum, ...]:
     errata = tuple(given) if isinstance(given, Iterable) else (given,)
-    for erratum in errata:
-        _require(
-            isinstance(erratum, Erratum), "erratum must be an Erratum(...), or a list of them."
-        )
-        if not has_cluster and (tools := erratum.versions.keys() - {"helm"}):
-            raise UsageError(
-                f"An erratum depends on the version of {min(tools)}, and its claim has no cluster.",
-                'Add "api" to the needs, or take that limit out.',
-            )
+    are_errata = all(isinstance(erratum, Erratum) for erratum in errata)
+    _require(are_errata, "erratum must be an Erratum(...), or a list of them.")
     return errata
+
+
+def _check_scope(name: str, all_needs: frozenset[str], known: "Needs") -> None:
+    if name in {"kubernetes", "kubectl"} and "api" not in all_needs:
+        raise UsageError(
+            f"An erratum depends on the version of {name}, and its claim has no cluster.",
+            'Add "api" to the needs, or take that limit out.',
+        )
+    if name not in (scopes := ["helm", "kubernetes", "kubectl", *known.versioned(all_needs)]):
+        need = f"chart:{name}" if name in known.charts else name
+        if need in all_needs:
+            fix = f"Give [needs.{name}] a version in kindlab.toml."
+        else:
+            fix = suggest(name, scopes) if known.fix_for(need) else f'Add "{need}" to the needs.'
+        raise UsageError(f"An erratum depends on the version of {name}, which is not known.", fix)
 
 
 def _checked_test(test: Callable[..., Any]) -> Any:
@@ -177,9 +213,17 @@ def _module_being_run() -> dict[str, Any]:
     return frame.f_globals if frame else {}
 
 
+def release_of(version: str) -> Version:
+    """Less any suffix that Python's versions do not allow, as in a chart's 1.2.3-debian."""
+    try:
+        return Version(version)
+    except InvalidVersion:
+        return Version((re.findall(r"\d+(?:\.\d+)*", version) or ["0"])[0])
+
+
 def _meets(version: str, clause: Specifier) -> bool:
     """1.34 stands for all of that line, and a release candidate counts as its release."""
-    parts = Version(version).release
+    parts = release_of(version).release
     if clause.operator in {"==", "!=", "<=", ">"}:
         parts = parts[: clause.version.count(".") + 1]
     return clause.contains(".".join(map(str, parts)))

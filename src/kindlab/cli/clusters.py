@@ -9,10 +9,11 @@ from typing import Annotated
 
 import typer
 
-from kindlab.claims.needs import with_implied
+from kindlab import old_names
 from kindlab.cli.common import (
     AsJson,
     Flags,
+    Labs,
     console,
     errors,
     print_json,
@@ -23,12 +24,11 @@ from kindlab.cluster import cleaning, user_kubeconfig
 from kindlab.cluster.preparation import Preparation
 from kindlab.errors import KindlabError
 from kindlab.report.terminal import show_environment
+from kindlab.resources import BUILT_IN_COURSE
 from kindlab.settings import SUPPLY, Settings
 from kindlab.supply.supplier import Supplier
 
 _DEFAULT_NAME = "kindlab"
-# Apart, so that the cluster comes up with whichever of them can be had.
-_FOR_THE_LESSONS = (["pods"], ["pods", "chart"], ["gateway-api"])
 
 
 @with_settings("cluster_name", *SUPPLY)
@@ -37,21 +37,29 @@ def up(
     kubeconfig: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write its kubeconfig to this file.")
     ] = None,
-    argocd: Annotated[bool, typer.Option("--argocd", help="Also run Argo CD in it.")] = False,
+    need: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Also meet this need; may be repeated.")
+    ] = None,
+    old_switch: Annotated[bool, typer.Option(old_names.UP_SWITCH, hidden=True)] = False,
+    labs: Labs = None,
     as_json: AsJson = False,
 ) -> None:
     """Create a cluster that stays, with the lessons' images in it, and say how to reach it."""
-    settings = Settings.load(flags)
+    settings = Settings.load(flags, labs)
     name = settings.cluster_name or _DEFAULT_NAME
     supplier = Supplier(replace(settings, cluster_name=name, keep_cluster=True))
+    course = supplier.course
+    wanted = [*course.own.says.cluster.needs, *(need or []), *[old_names.UP_NEED] * old_switch]
+    for each in wanted:
+        course.needs.check(each, "--need")
     if kubeconfig:
         kubeconfig = kubeconfig.expanduser()
         user_kubeconfig.check_free(kubeconfig, name)
     with supplier.cache.scratch(f"bringing up {name}") as scratch, ExitStack() as cleanup:
         preparation = Preparation(supplier, scratch, cleanup)
         try:
-            wanted = [*_FOR_THE_LESSONS, *([["argocd"]] if argocd else [])]
-            preparation.prepare([with_implied(needs) for needs in wanted])
+            # Apart, so that the cluster comes up with whichever of them can be had.
+            preparation.prepare([course.needs.with_implied([n, "pods"]) for n in ("pods", *wanted)])
             preparation.raise_failures()
             config, tools = user_kubeconfig.provide(preparation.prepared, kubeconfig)
         except (KindlabError, KeyboardInterrupt):
@@ -59,7 +67,7 @@ def up(
                 resume = settings.command("up", name)
                 say(f"The cluster {name} stays. `{resume}` resumes; `down` deletes.", on=errors)
             raise
-    lacking = [obstacle.reason for obstacle in preparation.prepared.obstacles.values()]
+    lacking = preparation.lacking
     if as_json:
         access = {"name": name, "kubeconfig": config, "tools": tools}
         print_json(access | {"environment": preparation.environment, "lacking": lacking})
@@ -70,18 +78,22 @@ def up(
     say(f"\nThe cluster {name} is up. To use it, with its kubectl and Helm:")
     say(f"  export KUBECONFIG={shlex.quote(str(config))}")
     say(f'  export PATH={shlex.quote(str(tools))}:"$PATH"')
-    if chart := preparation.prepared.chart:
-        say(f"Where traefik/traefik is out of reach, this is its chart {chart.version}:")
-        say(f"  {shlex.quote(str(shutil.copyfile(chart.archive, tools.parent / 'traefik.tgz')))}")
+    for title, chart in preparation.prepared.charts.items():
+        if not supplier.pins.charts[title].path:
+            copy = shutil.copyfile(chart.archive, tools.parent / f"{title}.tgz")
+            say(f"Where its publisher is out of reach, this is the chart {title} {chart.version}:")
+            say(f"  {shlex.quote(str(copy))}")
+    if others := [n for n in course.own.says.needs if n not in preparation.prepared.installed]:
+        say(f"The course's other needs come with --need: {', '.join(others)}")
     say(f"To delete it: {settings.command('down', name)}")
 
 
 @with_settings("cluster_name", "cache", "engine")
 def down(flags: Flags, as_json: AsJson = False) -> None:
     """Delete a cluster that kindlab made."""
-    settings = Settings.load(flags)
-    name = settings.cluster_name or _DEFAULT_NAME
-    deleted = cleaning.delete_named(Supplier(settings), name)
+    supplier = _of_no_course(flags)
+    name = supplier.settings.cluster_name or _DEFAULT_NAME
+    deleted = cleaning.delete_named(supplier, name)
     if as_json:
         print_json({"name": name, "deleted": deleted})
     else:
@@ -97,7 +109,7 @@ def clean(
     as_json: AsJson = False,
 ) -> None:
     """Remove what killed runs left behind."""
-    outcome = cleaning.clean(Supplier(Settings.load(flags)), everything)
+    outcome = cleaning.clean(_of_no_course(flags), everything)
     if as_json:
         print_json(vars(outcome))
         return
@@ -107,3 +119,8 @@ def clean(
         say(f"Left {thing}.")
     if not outcome.removed:
         say("Nothing to clean.")
+
+
+def _of_no_course(flags: Flags) -> Supplier:
+    """A slip in kindlab.toml must not keep anybody from deleting a cluster."""
+    return Supplier(replace(Settings.load(flags), course=BUILT_IN_COURSE, chart=(), pins=None))

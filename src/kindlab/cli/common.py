@@ -3,22 +3,20 @@
 import functools
 import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.text import Text
 
-from kindlab.errors import UsageError
-from kindlab.resources import LABS
 from kindlab.settings import OPTIONS, option_flag
 from kindlab.text.plain import json_text, printable
 
 Flags = dict[str, Any]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Labs = Annotated[
-    str | None, typer.Option(metavar="DIR", envvar="KINDLAB_LABS", help="Another course's labs.")
+    str | None,
+    typer.Option(metavar="DIR", envvar="KINDLAB_LABS", help="Default: the course's own."),
 ]
 Selection = Annotated[
     list[str] | None,
@@ -49,18 +47,16 @@ def with_settings(*names: str) -> Callable[[Callable[..., None]], Callable[..., 
 def _parameter(name: str) -> inspect.Parameter:
     option = OPTIONS[name]
     declared = typer.Option(
-        option_flag(name), metavar=option.metavar, help=option.help, rich_help_panel="Settings"
+        option_flag(name),
+        metavar=option.metavar,
+        help=option.help,
+        hidden=not option.help,
+        rich_help_panel="Settings",
     )
-    kind: Any = Annotated[str | None, declared] if option.metavar else Annotated[bool, declared]
+    value = list[str] | None if option.may_repeat else str | None
+    kind: Any = Annotated[value if option.metavar else bool, declared]
     default = None if option.metavar else False
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
-
-
-def labs_folder(given: str | None) -> Path:
-    folder = Path(given).expanduser().resolve() if given else LABS
-    if not folder.is_dir():
-        raise UsageError(f"--labs is {given!r}, but it must be a folder that exists.")
-    return folder
 
 
 def say(text: str, style: str = "", on: Console = console) -> None:

@@ -6,7 +6,7 @@ import typer
 from rich.table import Table
 from rich.text import Text
 
-from kindlab.cli.common import AsJson, Flags, console, print_json, with_settings
+from kindlab.cli.common import AsJson, Flags, Labs, console, print_json, with_settings
 from kindlab.cluster.doctor import examine
 from kindlab.errors import EnvironmentFailure
 from kindlab.settings import SUPPLY, Settings
@@ -16,9 +16,9 @@ _STYLES = {"ok": "green", "warning": "yellow", "problem": "bold red"}
 
 
 @with_settings(*SUPPLY)
-def doctor(flags: Flags, as_json: AsJson = False) -> None:
+def doctor(flags: Flags, labs: Labs = None, as_json: AsJson = False) -> None:
     """Check whether this machine can run the labs, and say how to mend it."""
-    findings = list(examine(Settings.load(flags)))
+    findings = list(examine(Settings.load(flags, labs)))
     if as_json:
         print_json({"findings": [asdict(finding) for finding in findings]})
     else:

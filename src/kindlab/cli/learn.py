@@ -16,7 +16,6 @@ from kindlab.cli.common import (
     Flags,
     Labs,
     console,
-    labs_folder,
     print_json,
     say,
     with_settings,
@@ -29,6 +28,7 @@ from kindlab.cli.user_cluster import (
     connecting,
     namespace_option,
 )
+from kindlab.course.course import labs_folder
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.learn import answers, hints
 from kindlab.learn.coach import Coach, Outcome
@@ -56,16 +56,15 @@ def _for_a_learner(command: Callable[..., None]) -> Callable[..., None]:
         labs: Labs = None,
         **own: Any,
     ) -> None:
-        tasks = find(labs_folder(labs), [target])
+        settings = Settings.load(flags, labs)
+        tasks = find(found := labs_folder(settings), [target])
         if not folder.is_dir():
             raise UsageError(f"--dir {folder} is not a folder.", "Make it, or name another.")
         with connecting(kubeconfig, context) as connect:
-            theirs, settings = Folder(folder.resolve()), Settings.load(flags)
+            theirs = Folder(folder.resolve())
             given = {"labs": labs, "dir": folder != Path() and folder, "namespace": namespace}
             again = as_flags({**given, "kubeconfig": kubeconfig, "context": context, **flags})
-            command(
-                Coach(labs_folder(labs), theirs, settings, connect, namespace, again), tasks, **own
-            )
+            command(Coach(found, theirs, settings, connect, namespace, again), tasks, **own)
 
     shared = list(inspect.signature(call).parameters.values())[:-1]
     own = list(inspect.signature(command).parameters.values())[2:]
@@ -80,7 +79,7 @@ def list_tasks(
     as_json: AsJson = False,
 ) -> None:
     """List the learners' tasks."""
-    tasks = find(labs_folder(labs), [lab] if lab else [])
+    tasks = find(labs_folder(Settings.load(labs=labs)), [lab] if lab else [])
     if as_json:
         rows = [{"id": t.id, "title": t.title, "needs_start": bool(t.make_scene)} for t in tasks]
         print_json({"tasks": rows})

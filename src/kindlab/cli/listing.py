@@ -8,12 +8,11 @@ import typer
 from rich.text import Text
 
 from kindlab.claims.claim import Claim
-from kindlab.cli.common import AsJson, Labs, Selection, console, labs_folder, print_json, say
+from kindlab.cli.common import AsJson, Labs, Selection, console, print_json, say
 from kindlab.plugin import catalogue
 from kindlab.report import claims_page
 from kindlab.report.terminal import show_indented
 from kindlab.settings import Settings
-from kindlab.supply.cache import Cache
 
 
 def list_claims(
@@ -23,7 +22,7 @@ def list_claims(
     as_json: AsJson = False,
 ) -> None:
     """List the claims, with their sections, needs and errata."""
-    chosen = catalogue.read(labs_folder(labs), Cache(Settings.load().cache)).select(selection or [])
+    chosen = catalogue.read(Settings.load(labs=labs)).select(selection or [])
     if as_json:
         print_json({"claims": [asdict(claim) for claim in chosen.claims]})
     elif markdown:

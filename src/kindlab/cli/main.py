@@ -39,6 +39,7 @@ _COMMANDS = {
     "follow": ("follow.follow", _LEARNERS),
     "predict": ("predict.predict", _LEARNERS),
     "new": ("new.new", _MAINTAINERS),
+    "lock": ("lock.lock", _MAINTAINERS),
     "report": ("report.app", _MAINTAINERS),
     "nightly": ("nightly.app", _MAINTAINERS),
 }

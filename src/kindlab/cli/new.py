@@ -9,7 +9,9 @@ import typer
 
 from kindlab.claims import scaffold
 from kindlab.cli.common import AsJson, print_json, say
+from kindlab.course.course import load
 from kindlab.resources import LABS
+from kindlab.settings import course_above
 
 
 def new(
@@ -19,15 +21,15 @@ def new(
         typer.Option(
             metavar="DIR",
             envvar="KINDLAB_LABS",
-            help="The course's labs. Default: ./labs, or the built-in ones in a clone.",
+            help="The course's labs. Default: those of kindlab.toml, or else ./labs.",
         ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a lab with one working claim, its control and a learner's task."""
-    default = LABS if Path.cwd().is_relative_to(LABS.parent) else Path("labs")
+    default = load(course).labs if (course := course_above()) else Path("labs")
     folder = (labs or default).expanduser().resolve()
-    files, steps = scaffold.write(lab, folder), _next_steps(lab, folder)
+    files, steps = scaffold.write(lab, folder), _next_steps(lab, folder, folder == default)
     if as_json:
         print_json({"lab": lab, "files": files, "next": list(steps)})
         return
@@ -39,8 +41,8 @@ def new(
         say(f"  {command:<{width}}  # {purpose}")
 
 
-def _next_steps(lab: str, folder: Path) -> dict[str, str]:
-    target = lab if folder == LABS else shlex.join([lab, "--labs", os.path.relpath(folder)])
+def _next_steps(lab: str, folder: Path, is_found: bool) -> dict[str, str]:
+    target = lab if is_found else shlex.join([lab, "--labs", os.path.relpath(folder)])
     steps = {
         f"kindlab run {target}": "the claim is confirmed",
         f"kindlab run {target} --controls": "and fails without its premise",

@@ -8,18 +8,21 @@ from typing import Annotated
 
 import typer
 
-from kindlab.cli.common import AsJson, Flags, Labs, labs_folder, print_json, say, with_settings
+from kindlab.cli.common import AsJson, Flags, Labs, print_json, say, with_settings
+from kindlab.cli.lock import ASKING
 from kindlab.cli.run import run as run_claims
+from kindlab.course import lock_file
+from kindlab.course.course import load
 from kindlab.errors import KindlabError, UsageError
 from kindlab.host import process
 from kindlab.nightly import cells, conclusion, github, issue, newest, previous
 from kindlab.nightly.cells import Cell, Night, Outcome
 from kindlab.plugin import catalogue
 from kindlab.settings import Settings, as_flags
-from kindlab.supply import end_of_support
-from kindlab.supply.cache import Cache
+from kindlab.supply import end_of_support, locking
 from kindlab.supply.pins import Pins
 from kindlab.supply.supplier import Supplier
+from kindlab.text.plain import some_of
 
 app = typer.Typer(no_args_is_help=True, help="The steps of the nightly workflow.")
 
@@ -31,9 +34,9 @@ _SUMMARY_LIMIT = 1 << 20
 
 @app.command("cells")
 @with_settings("pins")
-def list_cells(flags: Flags, as_json: AsJson = False) -> None:
+def list_cells(flags: Flags, labs: Labs = None, as_json: AsJson = False) -> None:
     """List the cells. In a workflow, also set the step's output `cells`."""
-    found = cells.of(Pins(Settings.load(flags).pins))
+    found = cells.of(_pins(Settings.load(flags, labs)))
     keys = ("name", "label", "canary", "kubernetes")
     listed = [{key: getattr(cell, key) for key in keys} for cell in found]
     github.append("GITHUB_OUTPUT", f"cells={json.dumps(listed)}\n")
@@ -52,8 +55,8 @@ def run(
     labs: Labs = None,
 ) -> None:
     """Run one cell, strictly and at the lesson's pace. A canary only warns."""
-    settings, night = Settings.load(flags), Night(folder)
-    cell = cells.named(name, Pins(settings.pins))
+    settings, night = Settings.load(flags, labs), Night(folder)
+    cell = cells.named(name, _pins(settings))
     for flag in {word.partition("=")[0] for word in more or []} & set(_SET_BY_THE_CELL.split()):
         raise UsageError(f"The cell decides {flag}.", "Leave it out, or use `kindlab run`.")
     night.begin(cell)
@@ -64,7 +67,7 @@ def run(
         *as_flags(flags | {"labs": labs}),
     ]
     try:
-        arguments += [] if cell.kubernetes else _newest_arguments(cell, night, settings, labs)
+        arguments += [] if cell.kubernetes else _newest_arguments(cell, night, settings)
         os.environ.pop("GITHUB_TOKEN", None)  # no experiment has a use for it
         command = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
         command.command()(run_claims)
@@ -81,8 +84,8 @@ def run(
     print(github.annotation("warning", f"{cell.label}: {outcome.reason or 'some claims fail.'}"))
 
 
-def _newest_arguments(cell: Cell, night: Night, settings: Settings, labs: str | None) -> list[str]:
-    claims = catalogue.read(labs_folder(labs), Cache(settings.cache)).claims
+def _newest_arguments(cell: Cell, night: Night, settings: Settings) -> list[str]:
+    claims = catalogue.read(settings).claims
     found, pins = newest.find(cell, settings, claims), night.folder(cell) / "pins.toml"
     say(f"Trying {found.what}")
     # Falling back to packages would run the pinned versions under the newest's name.
@@ -91,6 +94,23 @@ def _newest_arguments(cell: Cell, night: Night, settings: Settings, labs: str | 
         found.write_pins(pins, over=settings.pins)
         arguments.append(f"--pins={pins}")
     return arguments
+
+
+def _pins(settings: Settings) -> Pins:
+    return Pins(settings.pins, load(settings.course))
+
+
+def _moved(settings: Settings) -> list[str]:
+    """The night ran on the locked digests, so only this tells that a tag now names another."""
+    if settings.offline or not lock_file.path_in(settings.course.parent).exists():
+        return []
+    try:
+        found = locking.survey(settings, catalogue.needs_of_claims(settings))
+    except KindlabError as error:
+        return [f"The lock could not be checked. {error.cause}"]
+    unknown = [f"The lock could not be checked for {some_of([*found.unknown])}."]
+    changes = [f"{change} Run `kindlab lock`." for change in found.changes]
+    return changes + (unknown if found.unknown else [])
 
 
 @app.command("previous")
@@ -102,7 +122,7 @@ def fetch_previous(folder: Folder = _FOLDER) -> None:
 
 
 @app.command()
-@with_settings("pins")
+@with_settings("pins", *ASKING)
 def conclude(
     flags: Flags,
     folder: Folder = _FOLDER,
@@ -111,16 +131,19 @@ def conclude(
         typer.Option("--previous", metavar="REPORT", help="Default: what `previous` fetched."),
     ] = None,
     canaries: Annotated[bool, typer.Option(help="Whether canaries were run.")] = True,
+    labs: Labs = None,
     as_json: AsJson = False,
 ) -> None:
     """Merge the cells, compare with the last night, and write the summary and errata sheets."""
-    pins, night = Pins(Settings.load(flags).pins), Night(folder)
+    settings, night = Settings.load(flags, labs), Night(folder)
+    pins = _pins(settings)
     expected = [
         cell
         for cell in cells.of(pins)
         if canaries or not cell.canary or (cell.kubernetes and night.folder(cell).exists())
     ]
-    reached = conclusion.reach(night, expected, earlier, [*end_of_support.ended(pins).values()])
+    advice = [*end_of_support.ended(pins).values(), *_moved(settings)]
+    reached = conclusion.reach(night, expected, earlier, advice)
     github.append("GITHUB_STEP_SUMMARY", reached.markdown(_SUMMARY_LIMIT))
     if as_json:
         print_json(asdict(reached))

@@ -10,7 +10,6 @@ from kindlab.cli.common import (
     Labs,
     Selection,
     console,
-    labs_folder,
     print_json,
     say,
     with_settings,
@@ -25,9 +24,9 @@ from kindlab.supply.supplier import Supplier
 
 
 @with_settings(*SUPPLY)
-def setup(flags: Flags, as_json: AsJson = False) -> None:
+def setup(flags: Flags, labs: Labs = None, as_json: AsJson = False) -> None:
     """Get kind, kubectl and Helm, and make sure of a container engine."""
-    supplier = Supplier(Settings.load(flags))
+    supplier = Supplier(Settings.load(flags, labs))
     tools = {"kind": supplier.kind, "kubectl": supplier.kubectl, "helm": supplier.helm}
     found = engine.find_or_install(supplier.settings)
     if as_json:
@@ -42,19 +41,24 @@ def setup(flags: Flags, as_json: AsJson = False) -> None:
 def prefetch(
     flags: Flags, selection: Selection = None, labs: Labs = None, as_json: AsJson = False
 ) -> None:
-    """Fill the cache, so that --offline works. A --traefik-chart is kept for later runs."""
-    supplier = Supplier(Settings.load(flags))
+    """Fill the cache, so that --offline works. A --chart is kept for later runs."""
+    supplier = Supplier(Settings.load(flags, labs))
     check_early(supplier, None)
-    chosen = catalogue.read(labs_folder(labs), supplier.cache).select(selection or [])
+    chosen = catalogue.read(supplier.settings).select(selection or [])
     chosen.check_loaded()
-    if supplier.settings.traefik_chart:
-        supplier.charts.keep(supplier.traefik_chart)
+    for name in supplier.settings.chart_choices:
+        supplier.chart_source(name).keep(supplier.chart(name))
     with supplier.cache.scratch("prefetching") as scratch, ExitStack() as cleanup:
         preparation = Preparation(supplier, scratch, cleanup)
-        preparation.fetch([claim.all_needs for claim in chosen.claims])
+        # With no selection, also all that `kindlab up` would fetch.
+        of_up = (
+            [] if selection or supplier.settings.labs else supplier.course.own.says.cluster.needs
+        )
+        wanted = [supplier.course.needs.with_implied([need, "pods"]) for need in of_up]
+        preparation.fetch([*(claim.all_needs for claim in chosen.claims), *wanted])
     preparation.raise_failures()
     supplier.remember_source()
-    lacking = [obstacle.reason for obstacle in preparation.prepared.obstacles.values()]
+    lacking = preparation.lacking
     if as_json:
         print_json({"environment": preparation.environment, "lacking": lacking})
         return

@@ -19,7 +19,6 @@ from kindlab.cli.common import (
     Labs,
     Selection,
     errors,
-    labs_folder,
     say,
     with_settings,
 )
@@ -33,7 +32,6 @@ from kindlab.plugin.options import check_early
 from kindlab.report import files, shards
 from kindlab.report.model import FILE_NAME
 from kindlab.settings import OPTIONS, Settings, as_flags
-from kindlab.supply.cache import Cache
 from kindlab.supply.supplier import Supplier
 
 _PYTEST = "Passed to pytest"
@@ -94,13 +92,13 @@ def run(
     report, junitxml = (path and path.expanduser() for path in (report, junitxml))
     with files.set_aside(report, junitxml):
         signals.release()
-        supplier, part = Supplier(Settings.load(flags)), shards.parse(shard)
+        supplier, part = Supplier(Settings.load(flags, labs)), shards.parse(shard)
         check_early(
             supplier, report
         )  # the plugin would too, but only after its workers had started
         if junitxml:
             _check_writable(junitxml)
-        everything = catalogue.read(labs_folder(labs), supplier.cache)
+        everything = catalogue.read(supplier.settings)
         everything.select(allow_blocked or [])
         chosen = _chosen(everything, selection or [], controls)
         claims = [claim for claim in chosen.claims if claim.control or not controls]
@@ -118,7 +116,7 @@ def run(
             *(["-k", keyword] if keyword else []),
             *([f"--numprocesses={workers}", "--maxschedchunk=1"] if workers > 1 else []),
         ]
-        status = _pytest(arguments, chosen, supplier.cache, as_json)
+        status = _pytest(arguments, chosen, supplier, as_json)
     raise typer.Exit(status)
 
 
@@ -149,14 +147,16 @@ def _default_jobs(claims: list[Claim]) -> int:
     return min(cores, 1 + len(claims) // 10)
 
 
-def _pytest(arguments: list[str], chosen: Catalogue, cache: Cache, as_json: bool) -> int:
+def _pytest(arguments: list[str], chosen: Catalogue, supplier: Supplier, as_json: bool) -> int:
     machine.relax_timers()
-    with cache.own_scratch() as scratch:
+    with supplier.cache.own_scratch() as scratch:
         (scratch / "chosen").write_text(json.dumps([entry.node_id for entry in chosen.entries]))
         private = [f"--kindlab-select={scratch / 'chosen'}", f"--kindlab-report-copy={scratch}"]
         private.append(f"--basetemp={scratch / 'tmp'}")
         with _stdout_to_stderr() if as_json else nullcontext():
-            status = run_pytest(chosen.labs, cache, _PLUGINS, [*_QUIET, *private, *arguments])
+            status = run_pytest(
+                chosen.labs, supplier.settings, _PLUGINS, [*_QUIET, *private, *arguments]
+            )
         if has_report := (scratch / FILE_NAME).exists():
             print((scratch / FILE_NAME).read_text() if as_json else "", end="")
     if status == pytest.ExitCode.NO_TESTS_COLLECTED:

@@ -10,6 +10,12 @@ from kindlab.supply.supplier import Supplier
 
 def check(supplier: Supplier, engine: Engine | None) -> None:
     supplier.check_source_has_line()
+    family = supplier.course.topology.networking.get("ipFamily", "ipv4")
+    if family != "ipv4" and supplier.source.name == "packages":
+        raise Unavailable(
+            f"The course's kind config has ipFamily {family}, and assembled nodes have only IPv4.",
+            "Use --sources upstream.",
+        )
     if engine:
         _check_engine(supplier, engine)
 

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -13,7 +13,8 @@ from kindlab.errors import KindlabError, either
 from kindlab.host import engine, machine
 from kindlab.host.engine import Engine
 from kindlab.settings import Settings
-from kindlab.supply import end_of_support
+from kindlab.supply import end_of_support, images
+from kindlab.supply.provisions import Provisions
 from kindlab.supply.supplier import Supplier
 
 _GIGABYTE = 1 << 30
@@ -31,6 +32,8 @@ class Finding:
 
 def examine(settings: Settings) -> Iterator[Finding]:
     supplier = Supplier(settings)
+    nodes = supplier.course.topology.workers + 1
+    yield Finding("course", "ok", f"{settings.course}, on {nodes} node(s)")
     yield from _platform(settings)
     found = list(engine.survey(settings))
     if working := [each for each in found if isinstance(each, Engine)]:
@@ -53,9 +56,11 @@ def examine(settings: Settings) -> Iterator[Finding]:
         yield from _files(Supplier(replace(settings, sources=source, offline=True)))
         yield _kubernetes(supplier, working[0] if working else None)
     if ended := end_of_support.ended(supplier.pins):
-        others = either(supplier.pins.nodes.keys() - ended.keys())
+        others = either(set(supplier.pins.kubernetes_lines) - ended.keys())
         fix = (
-            f"Where the machine allows, use --kubernetes {others}." if others else "Update kindlab."
+            f"Where the machine allows, use --kubernetes {others}."
+            if others
+            else "Widen the matrix, or update kindlab."
         )
         yield Finding("support", "warning", "\n".join(ended.values()), fix)
 
@@ -142,12 +147,24 @@ def _files(supplier: Supplier) -> Iterator[Finding]:
     """What would block claims. Only `packages` cannot simply download it."""
     if supplier.source.name == "upstream":
         return
-    looks: dict[str, Callable[[], str]] = {
-        "chart": lambda: f"Traefik {supplier.traefik_chart.version}",
-        "gateway-api": lambda: f"{len(supplier.bundle('gateway-api'))} files",
-    }
-    for subject, look in looks.items():
+    course, provisions = supplier.course, Provisions(supplier)
+    for name in course.listed_charts:
         try:
-            yield Finding(subject, "ok", look())
+            yield Finding("chart", "ok", f"{name.capitalize()} {supplier.chart(name).version}")
         except KindlabError as error:
-            yield Finding(subject, "warning", error.cause, error.fix)
+            yield Finding("chart", "warning", error.cause, error.fix)
+    named = list(course.own.says.images)
+    for name in course.listed_needs:
+        need = course.needs.declared[name]
+        named += need.images
+        try:
+            if (need.bundles or need.manifests) and not need.fallback:
+                provisions.fetch_files(name)
+                parts = provisions.parts[name]
+                named += parts.images
+                yield Finding(name, "ok", f"{len(parts.bundled) + len(parts.manifests)} files")
+        except KindlabError as error:
+            yield Finding(name, "warning", error.cause, error.fix)
+    if lacking := sorted({name for name in named if images.lacks_stand_in(name, supplier)}):
+        message = f"--sources packages has nothing to run in the place of {', '.join(lacking)}."
+        yield Finding("images", "warning", message, "Use --sources upstream.")

@@ -4,7 +4,7 @@ Each gives what is wrong under the need that it spoils, so that it stops no clai
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from kindlab.drive.api import Api, ApiRefusal
@@ -15,6 +15,9 @@ from kindlab.host.engine import Engine
 
 PATIENCE_SECONDS = 5
 Findings = dict[str, str]
+Probe = Callable[[], Findings]
+# No claim asks for this need. It stands for the workers, on which most claims with pods depend.
+WORKERS = "all workers"
 
 _LOOK_INSIDE = (
     'grep -sh ") T " /proc/[0-9]*/stat; systemctl show -p MainPID containerd; df -Pk /var'
@@ -33,17 +36,22 @@ class ApiProbe:
 
     def __call__(self) -> Findings:
         try:
-            return self._nodes() | self._containers() | self._control_plane()
+            return self.of_its_node() | self._control_plane()
         except (EnvironmentFailure, Absent) as failure:
             return {"api": str(failure)}
 
-    def _nodes(self) -> Findings:
-        for node in self._read("/api/v1/nodes")["items"]:
-            if (ready := condition(node, "Ready")).status != "True":
-                # kindest/node says False until its pod network is up. Only pods wait for that.
-                need = "pods" if ready.status == "False" else "api"
-                return {need: f"The node is not ready: {ready.get('message')}"}
-        return {}
+    def of_its_node(self) -> Findings:
+        return self._readiness() | self._containers()
+
+    def _readiness(self) -> Findings:
+        ready = condition(self._read(f"/api/v1/nodes/{self._node}"), "Ready")
+        # kindest/node says False until its pod network is up. Only pods wait for that.
+        need = "pods" if ready.status == "False" else "api"
+        return (
+            {}
+            if ready.status == "True"
+            else {need: f"The node is not ready: {ready.get('message')}"}
+        )
 
     def _containers(self) -> Findings:
         """The kubelet asks the runtime for these, whereas a pod's status lags behind both."""
@@ -85,6 +93,23 @@ class ApiProbe:
         except EnvironmentFailure:
             asked = "kubelet" if "/proxy/" in path else "control plane"
             raise EnvironmentFailure(f"Its {asked} stopped answering.") from None
+
+
+class WorkersProbe:
+    """Apart from the control plane's, since a lesson may stop a worker on purpose."""
+
+    def __init__(self, api: Api, workers: Sequence[str], addons: Mapping[str, str]) -> None:
+        self._probes = {worker: ApiProbe(api, worker, addons) for worker in workers}
+
+    def __call__(self) -> Findings:
+        for worker, probe in self._probes.items():
+            try:
+                findings = probe.of_its_node()
+            except (EnvironmentFailure, Absent) as failure:
+                findings = {WORKERS: str(failure)}
+            if findings:
+                return {WORKERS: f"On {worker}: {' '.join(findings.values())}"}
+        return {}
 
 
 class NodeProbe:

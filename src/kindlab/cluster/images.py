@@ -1,4 +1,4 @@
-"""Loads images into the node, where alone they take their official names."""
+"""Loads images into every node, where alone they take their official names."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,16 +8,31 @@ from kindlab.host import process, progress
 from kindlab.host.engine import Engine
 from kindlab.supply.artifacts import Image
 
+_CTR = ("ctr", "--namespace=k8s.io", "images")
+
 
 def load(images: Mapping[str, Image], cluster: Cluster, engine: Engine, kind: Path) -> None:
-    ctr = ("exec", cluster.node, "ctr", "--namespace=k8s.io", "images")
-    rows = [row.split() for row in engine(*ctr, "list").stdout.splitlines()[1:]]
-    digests = {row[0]: row[2] for row in rows}
+    held = {node: _digests(node, engine) for node in cluster.nodes}
     for image in dict.fromkeys(images.values()):
         names = [name for name, named in images.items() if named == image]
-        if image.name in digests and {digests.get(n) for n in names} == {digests[image.name]}:
+        lacking = [node for node, digests in held.items() if image.name not in digests]
+        unnamed = [
+            node
+            for node, digests in held.items()
+            if node in lacking or {digests.get(name) for name in names} != {digests[image.name]}
+        ]
+        if not unnamed:
             continue
-        with progress.step(f"Loading {', '.join(name.rpartition('/')[2] for name in names)}"):
-            command = [str(kind), "load", "image-archive", str(image.archive)]
-            process.run([*command, "--name", cluster.name], env=engine.env, timeout=600)
-            engine(*ctr, "tag", "--force", image.name, *names)
+        shown = dict.fromkeys(name.partition("@")[0].rpartition("/")[2] for name in names)
+        with progress.step(f"Loading {', '.join(shown)}"):
+            if lacking:
+                command = [str(kind), "load", "image-archive", str(image.archive)]
+                where = ["--name", cluster.name, "--nodes", ",".join(lacking)]
+                process.run([*command, *where], env=engine.env, timeout=600)
+            for node in unnamed:
+                engine("exec", node, *_CTR, "tag", "--force", image.name, *names)
+
+
+def _digests(node: str, engine: Engine) -> dict[str, str]:
+    rows = [row.split() for row in engine("exec", node, *_CTR, "list").stdout.splitlines()[1:]]
+    return {row[0]: row[2] for row in rows}

@@ -24,6 +24,8 @@ class NodeContainer:
     is_ours: bool
     state: Literal["running", "paused", "stopped"]
     is_assembled: bool
+    name: str = ""
+    address: str = ""  # on kind's network, while it runs
 
 
 def mark(cache: Path, name: str) -> str:
@@ -52,9 +54,15 @@ def nodes(engine: Engine, cache: Path, name: str = "") -> list[NodeContainer]:
             is_ours=container["Config"]["Image"] == mark(cache, cluster),
             state=_state(container["State"]),
             is_assembled="/kind/entrypoint" in (container["Config"].get("Entrypoint") or ""),
+            name=container.get("Name", "").removeprefix("/"),
+            address=_address(container.get("NetworkSettings") or {}),
         )
         for container in json.loads(answer.stdout)
     ]
+
+
+def _address(told: dict[str, Any]) -> str:
+    return str(((told.get("Networks") or {}).get("kind") or {}).get("IPAddress", ""))
 
 
 def _state(told: dict[str, Any]) -> Literal["running", "paused", "stopped"]:

@@ -1,7 +1,9 @@
-"""Finds what an experiment made outside its own namespaces, where nothing else would remove it."""
+"""Finds what an experiment's own commands made outside its namespaces, which is its fault."""
 
 from collections.abc import Callable, Iterator
 
+from kindlab.cluster import discovery
+from kindlab.cluster.discovery import Found
 from kindlab.drive import releases
 from kindlab.drive.api import Api
 from kindlab.drive.failures import Absent
@@ -17,24 +19,21 @@ def remove(
     assert own
     named = [name for name in sorted(footprint.namespaces) if own not in name]
     shared = [name for name in named if _is_older(api.find("namespaces", name), since)]
-    leaked = []
+    leaked, deleted = [], list[Found]()
     for kind, name, namespace in _places(api, footprint, shared):
         found = api.within(namespace).find(kind, name)
         # An older one is somebody else's, which the experiment only changed.
         if found and "deletionTimestamp" not in found.metadata and not _is_older(found, since):
             api.within(namespace).delete(kind, name)
+            deleted += [] if namespace else [Found(api.full_name(kind), name, found.metadata)]
             where = f" in the namespace {namespace}" if namespace else ""
             leaked += [] if own in name else [f"{kind}/{name}{where}"]
     for name, namespace in dict.fromkeys(footprint.releases):
         if namespace in {*shared, "default"} and releases.revisions(api.within(namespace), name):
             uninstall(name, namespace)
             leaked += [] if own in name else [f"the release {name} in the namespace {namespace}"]
+    discovery.await_gone(api, deleted)
     return leaked
-
-
-def cluster_kinds(api: Api, footprint: Footprint) -> set[str]:
-    """The cluster-scoped kinds of which it made any."""
-    return {kind for kind, _ in footprint.objects if _is_namespaced(api, kind) is False}
 
 
 def _places(

@@ -5,24 +5,51 @@ has tidied up. A note that nobody holds therefore tells of leftovers.
 """
 
 import fcntl
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from kindlab.cluster import namespaces
+from kindlab.cluster import namespaces, nodes
 from kindlab.cluster.records import Cluster
 from kindlab.drive.api import Api
 from kindlab.host import locks
 
 
+@dataclass(frozen=True)
+class Note:
+    path: Path
+
+    def tell(self, **facts: object) -> None:
+        """In place, since the lock is on this very file."""
+        with self.path.open("r+") as file:
+            file.write(json.dumps(self.facts | facts, default=str))
+            file.truncate()
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """`root` is its folder while it works, and `nodes` their marks if it may change them."""
+        try:
+            return dict(json.loads(self.path.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
+
+
 @contextmanager
-def noted(cluster: Cluster, namespace: str) -> Iterator[Path]:
+def noted(cluster: Cluster, namespace: str) -> Iterator[Note]:
     """Yields the note, to be removed when nothing is left."""
     folder = cluster.folder / "experiments"
     folder.mkdir(exist_ok=True)
     with (folder / f".{namespace}").open("w") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
-        yield Path(file.name).replace(folder / namespace)  # never seen without its lock
+        yield Note(Path(file.name).replace(folder / namespace))  # never seen without its lock
+
+
+def roots_at_work(cluster: Cluster) -> list[Path]:
+    notes = (Note(path) for path in cluster.folder.glob("experiments/[!.]*"))
+    return [Path(root) for note in notes if (root := note.facts.get("root"))]
 
 
 def found_in(cluster: Cluster) -> list[Path]:
@@ -35,5 +62,7 @@ def remove(cluster: Cluster, api: Api) -> list[str]:
     notes = found_in(cluster)
     for note in notes:
         namespaces.sweep(api, note.name)
+        if marks := Note(note).facts.get("nodes"):
+            nodes.restore(api, marks)
         note.unlink(missing_ok=True)
     return [note.name for note in notes]

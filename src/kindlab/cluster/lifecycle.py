@@ -8,11 +8,12 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from kindlab.cluster import advice, inventory, podman_shim, reuse, sharing
+from kindlab.cluster import advice, inventory, podman_shim, reuse, sharing, wiring
 from kindlab.cluster.records import Cluster
 from kindlab.drive.api import Api
 from kindlab.errors import EnvironmentFailure, UsageError
@@ -41,7 +42,7 @@ class Clusters:
         with ExitStack() as ownership:
             ownership.enter_context(locks.held(self._lock(name), f"the cluster {name}"))
             if (nodes := self._own_nodes(name)) and not cluster.is_temporary:
-                reuse.reopen(cluster, nodes[0], self.engine, self._supplier)
+                reuse.reopen(cluster, nodes, self.engine, self._supplier)
                 progress.say(f"Using the kept cluster {name}")
                 with sharing.in_use(cluster.folder):
                     ownership.close()
@@ -89,7 +90,7 @@ class Clusters:
         cluster = self.named(name)
         for node in inventory.nodes(self.engine, self._cache.root, name):
             if node.state != "running":
-                return f"its node is {node.state}"
+                return f"its {'worker' if node.name in cluster.workers else 'node'} is {node.state}"
         if not (cluster.record and reuse.is_whole_kubeconfig(cluster.kubeconfig)):
             return "its records in the cache are lost or damaged"
         with TemporaryDirectory() as scratch:
@@ -133,7 +134,7 @@ class Clusters:
 
     def _create(self, cluster: Cluster, image: str) -> None:
         node, mark = self._supplier.node, inventory.mark(self._cache.root, cluster.name)
-        kind = self._supplier.kind.path
+        kind, topology = self._supplier.kind.path, self._supplier.course.topology
         with progress.step(f"Creating the cluster {cluster.name} (Kubernetes {node.version})"):
             # The mark comes first and goes last, so that `clean` finds whatever lies between.
             self.engine.tag(image, mark)
@@ -143,10 +144,18 @@ class Clusters:
                 cluster.note_temporary()
                 cluster.kind.symlink_to(kind)
                 env = podman_shim.environment(self.engine, cluster.folder / "shim")
+                cluster.note_workers(topology.workers)
+                (config := cluster.folder / "kind.yaml").write_text(topology.over(node.kind_config))
+            containers = partial(inventory.nodes, self.engine, self._cache.root, cluster.name)
             try:
-                self._kind(cluster, "create", env, mark, node.kind_config)
+                with wiring.naming_meanwhile(cluster, self.engine, containers):
+                    self._kind(cluster, "create", env, mark, config)
             except EnvironmentFailure as failure:
                 raise EnvironmentFailure(str(failure), advice.on_creation(str(failure))) from None
+            if topology.workers or topology.networking:
+                wiring.route_pods(
+                    containers(), self.engine, Api(cluster.kubeconfig, cluster.folder)
+                )
 
     def _delete(self, cluster: Cluster) -> None:
         with signals.deferred(), progress.step(f"Deleting the cluster {cluster.name}"):
@@ -170,9 +179,10 @@ class Clusters:
 
     def _remove_volumes(self, cluster: Cluster) -> None:
         """On Podman kind makes the volume first, so an early stop leaves it with no container."""
-        listing = self.engine("volume", "ls", "--quiet", "--filter", f"label={cluster.node}")
-        if volumes := listing.stdout.split():
-            self.engine("volume", "rm", *volumes)
+        for node in cluster.nodes:
+            listing = self.engine("volume", "ls", "--quiet", "--filter", f"label={node}")
+            if volumes := listing.stdout.split():
+                self.engine("volume", "rm", *volumes)
 
     def _kind(
         self, cluster: Cluster, action: str, env: dict[str, str], *arguments: str | Path

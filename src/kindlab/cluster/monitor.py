@@ -3,18 +3,19 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
 from kindlab.cluster import health
 from kindlab.cluster.fault_log import Fault, FaultLog, History
 from kindlab.cluster.health import Findings
+from kindlab.cluster.records import Cluster
 from kindlab.drive.api import Api
 from kindlab.errors import EnvironmentFailure
 from kindlab.host import machine, signals
 from kindlab.host.engine import Engine
 
 # The seconds between two rounds of each probe. Starting a program in the node is costly.
-PROBES = {"disk": 0.25, "api": 1, "node": 5}
+PROBES = {"disk": 0.25, "api": 1, "workers": 1, "node": 5}
 _TICK_SECONDS = 0.03
 # With both of two cores more than busy, a round of the API probe stays under a second.
 _SLOW_SECONDS = 1.5
@@ -41,10 +42,22 @@ class Monitor:
             yield
 
     @contextmanager
-    def watching_cluster(self, api: Api, engine: Engine, node: str) -> Iterator[None]:
+    def watching_cluster(self, api: Api, engine: Engine, cluster: Cluster) -> Iterator[None]:
+        inside = {node: health.NodeProbe(engine, node, self.addons) for node in cluster.nodes}
+
+        def look_inside() -> Findings:
+            findings = inside[cluster.node]()
+            for worker in cluster.workers:
+                for finding in inside[worker]().values():
+                    findings[health.WORKERS] = f"On {worker}: {finding}"
+            return findings
+
         with (
-            self._following("api", health.ApiProbe(api, node, self.addons)),
-            self._following("node", health.NodeProbe(engine, node, self.addons)),
+            self._following("api", health.ApiProbe(api, cluster.node, self.addons)),
+            self._following("workers", health.WorkersProbe(api, cluster.workers, self.addons))
+            if cluster.workers
+            else nullcontext(),
+            self._following("node", look_inside),
         ):
             yield
 

@@ -4,19 +4,12 @@ import re
 import secrets
 from collections.abc import Iterable
 
+from kindlab.cluster import discovery
+from kindlab.cluster.discovery import Found
 from kindlab.drive.api import Api
-from kindlab.drive.failures import Absent
-from kindlab.drive.objects import Fields
 from kindlab.drive.waits import Wait
 
-# The cluster-scoped kinds that experiments make.
-_SWEPT = (
-    "clusterrolebindings",
-    "clusterroles",
-    "customresourcedefinitions",
-    "ingressclasses",
-    "namespaces",
-)
+UNIQUE = re.compile(r"-[0-9a-f]{6}\b")  # how the name of an experiment's namespace ends
 # What runs, holds an address or a disk, or shows in `helm list -A`. Owners come first.
 _EMPTIED = (
     "cronjobs",
@@ -32,7 +25,6 @@ _EMPTIED = (
     "persistentvolumeclaims",
     "secrets",
 )
-GATEWAY_CLASSES = "gatewayclasses.gateway.networking.k8s.io"
 
 
 def unique_name(label: str) -> str:
@@ -57,35 +49,28 @@ def touched(api: Api, named: Iterable[str]) -> list[str]:
     return sorted((ours | existing.intersection(named)) - {api.namespace})
 
 
-def sweep(api: Api, name: str, *, only_empty: bool = False, also: Iterable[str] = ()) -> None:
+def sweep(
+    api: Api, name: str, *, only_empty: bool = False, among: Iterable[Found] | None = None
+) -> None:
     """Deletes the namespace, and each cluster-scoped object named after it or released from it.
 
     It does not wait: names are never reused, so a namespace that hangs is in nobody's way.
     Deleting one has Kubernetes go through every kind that it knows, several times. `only_empty`
-    spares that work, for a cluster that is about to go itself. `also` has further kinds to look at.
+    spares that work, for a cluster that is about to go itself.
     """
-    for kind in (*also, *([GATEWAY_CLASSES] if _serves_gateway_classes(api) else []), *_SWEPT):
-        for item in api.all(kind, metadata_only=True):
-            if not _belongs(item.metadata, name) or "deletionTimestamp" in item.metadata:
-                continue
-            if kind == "namespaces" and only_empty:
-                for emptied in _EMPTIED:
-                    api.within(item.metadata.name).delete_all(emptied)
-            else:
-                api.delete(kind, item.metadata.name)
+    for found in discovery.cluster_objects(api) if among is None else among:
+        if not belongs(found, name):
+            continue
+        if found.kind == "namespaces" and only_empty:
+            for emptied in _EMPTIED:
+                api.within(found.name).delete_all(emptied)
+        else:
+            api.delete(found.kind, found.name)
 
 
-def _serves_gateway_classes(api: Api) -> bool:
-    """Not while their CRD is still being installed, when nobody can have made one either."""
-    if not api.find("customresourcedefinitions", GATEWAY_CLASSES):
-        return False
-    try:
-        api.path(GATEWAY_CLASSES)
-    except Absent:
-        return False
-    return True
+def belongs(found: Found, namespace: str) -> bool:
+    return namespace in found.name or namespace in released_from(found)
 
 
-def _belongs(metadata: Fields, namespace: str) -> bool:
-    released_from = metadata.get("annotations", {}).get("meta.helm.sh/release-namespace", "")
-    return namespace in metadata.name or namespace in released_from
+def released_from(found: Found) -> str:
+    return str(found.metadata.get("annotations", {}).get("meta.helm.sh/release-namespace", ""))

@@ -4,10 +4,20 @@ import shutil
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
+from kindlab.course.schema import is_url
 from kindlab.errors import either
 from kindlab.host import network
+from kindlab.supply import upstream
+from kindlab.supply.supplier import Supplier
 
 _PROBE_SECONDS = 5
+
+
+def known_url(supplier: Supplier) -> str:
+    """One that answers if the internet does: a chart repository of the course's, or else kind's."""
+    charts = (supplier.pins.charts[name] for name in supplier.course.listed_charts)
+    indexes = (chart.index_url for chart in charts if is_url(chart.repository))
+    return next(indexes, upstream.checksum_url(supplier.pins.tools["kind"]))
 
 
 def unreachable(needs: Iterable[str], known_url: str) -> dict[str, str]:

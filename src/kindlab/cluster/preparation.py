@@ -7,23 +7,24 @@ import platform
 import secrets
 import sys
 from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from kindlab.cluster import compatibility, images, node_pulls, outside, reuse
-from kindlab.cluster.addons import ADDONS, InstallContext, argocd_crds
+from kindlab.cluster import addons, compatibility, images, node_pulls, nodes, outside, reuse
 from kindlab.cluster.lifecycle import Clusters
 from kindlab.cluster.prepared import Obstacle, Prepared
+from kindlab.course.image_names import Reference, short_name
 from kindlab.drive.api import Api
 from kindlab.drive.evidence import Evidence
-from kindlab.drive.kubectl import Kubectl
 from kindlab.drive.shell import Shell
 from kindlab.errors import EnvironmentFailure, Unavailable
 from kindlab.host import engine, locks
 from kindlab.supply.artifacts import Tool
+from kindlab.supply.images import Images, pinned_for
+from kindlab.supply.provisions import Provisions
 from kindlab.supply.supplier import Supplier
 
 Needs = frozenset[str]
@@ -39,16 +40,25 @@ class Preparation:
     ) -> None:
         """`cleanup` takes the deletion of the cluster. `guard` ends work on it if it dies."""
         self._guard = guard
+        self._provisions = Provisions(supplier)
         self.prepared = Prepared(
             tools=folder / "bin",
             aliases=supplier.aliases,
-            known_url=supplier.pins.charts["traefik"].index_url,
+            charts=self._provisions.charts,
+            pinned_images={
+                name: Reference.parse(pin.image).full_name
+                for name, pin in supplier.pins.images.items()
+            },
+            missing_images=list(map(short_name, supplier.course.own.says.missing_images)),
+            known_url=outside.known_url(supplier),
         )
         self._supplier = supplier
         self._settings = supplier.settings
         self._folder = folder
         self._cleanup = cleanup
         self._claims: Collection[Needs] = ()
+        self._pinned: dict[str, Images] = {}  # by need, as are the next
+        self._named: dict[str, Images] = {}
 
     def fetch(self, claims: Collection[Needs]) -> None:
         """Fills the cache. It needs no container engine."""
@@ -68,8 +78,15 @@ class Preparation:
             "sources": self.prepared.sources,
             "engine": found and f"{found.product} {found.version}",
             **self.prepared.versions,
+            **{f"{name}_chart": chart.version for name, chart in self.prepared.charts.items()},
+            **{f"{name}_addon": it for name, it in self.prepared.addon_versions.items()},
             "substitutions": [asdict(change) for change in self._supplier.substitutions],
         }
+
+    @property
+    def lacking(self) -> list[str]:
+        obstacles = (obstacle.reason for obstacle in self.prepared.obstacles.values())
+        return list(dict.fromkeys([*obstacles, *self._provisions.left_out.values()]))
 
     def raise_failures(self) -> None:
         for obstacle in self.prepared.obstacles.values():
@@ -86,15 +103,15 @@ class Preparation:
         self._fetch_files()
         name = self._settings.cluster_name or f"kindlab-{secrets.token_hex(3)}"
         clusters = self._find_engine(name) if self._wanted("api") else None
-        needs = dict.fromkeys(["api", *ADDONS, *self._needs_with_images()])
+        needs = [need for need in self._in_order("api") if self._takes_installing(need)]
         self.prepared.pending = [frozenset({need, "api"}) for need in needs]
         yield self.prepared
-        context = self._start_cluster(clusters, name) if clusters and self._wanted("api") else None
+        api = self._start_cluster(clusters, name) if clusters and self._wanted("api") else None
         yield self.prepared
         for need in needs:
-            if context and self._wanted(need, "api"):
+            if api and self._wanted(need, "api"):
                 with self._recording_obstacle(need, "api"), self._guard():
-                    self._install(need, context)
+                    self._install(need, api)
                     self.prepared.installed.append(need)
             self.prepared.pending.remove(frozenset({need, "api"}))
             yield self.prepared
@@ -109,7 +126,7 @@ class Preparation:
             return clusters
         return None
 
-    def _start_cluster(self, clusters: Clusters, name: str) -> InstallContext | None:
+    def _start_cluster(self, clusters: Clusters, name: str) -> Api | None:
         if not self._settings.cluster_name:
             self._cleanup.callback(clusters.forget, name)
         with self._recording_obstacle("api"):
@@ -119,68 +136,65 @@ class Preparation:
                 node_pulls.steer(cluster, clusters.engine, self._settings)
             api = Api(cluster.kubeconfig, self._folder)
             self._observe("kubernetes", self._supplier.node.version, reuse.server_version(api))
-            root, tools = self._folder / "addons", self.prepared.tools
-            kubectl = Kubectl(Shell.private(root, tools, Evidence(), cluster.kubeconfig), "default")
-            return InstallContext(self._supplier, kubectl, api, cluster.folder)
+            return api
         return None
 
     def _fetch_files(self) -> None:
-        steps: dict[str, Callable[[], object]] = {
-            "helm": self._get_helm,
-            "internet": self._check_internet,
-            "chart": self._get_chart,
-            "pinned-chart": self._check_chart_is_pinned,
-            "gateway-api": lambda: self._supplier.bundle("gateway-api"),
-            "argocd-schema": lambda: self._supplier.bundle("argo-cd"),
-            "argocd": lambda: argocd_crds(self._supplier),
-        }
-        for need, step in steps.items():
-            if self._wanted(need):
-                with self._recording_obstacle(need, can_be_lacking=need != "helm"):
-                    step()
+        if self._wanted("helm"):
+            with self._recording_obstacle("helm"):
+                self.prepared.sources = self._supplier.source.name
+                self._link("helm", self._supplier.helm)
+        for need in self._in_order():
+            with self._recording_obstacle(need, can_be_lacking=True):
+                self._check_internet() if need == "internet" else self._provisions.fetch_files(need)
+        for name in self.prepared.charts:
+            self.prepared.chart_overrides[name] = self._supplier.chart_overrides(name)
+        parts = self._provisions.parts.values()
+        self.prepared.addon_versions = {each.name: each.version for each in parts if each.version}
         self._check_hosts_and_programs()
 
     def _fetch_images(self) -> None:
+        """Those that can block a claim come first, since then no node may be needed."""
+        for need in self._in_order("api"):
+            with self._recording_obstacle(need, "api", can_be_lacking=True):
+                self._named[need] = self._provisions.named_images(need)
         if self._wanted("api"):
             with self._recording_obstacle("api"):
                 self._link("kind", self._supplier.kind)
                 self._link("kubectl", self._supplier.kubectl)
                 _ = self._supplier.node
-        for need in self._needs_with_images():
+        for need in self._in_order("api"):
             with self._recording_obstacle(need, "api"):
-                self._supplier.images(need)
+                self._pinned[need] = pinned_for(need, self._supplier)
 
-    def _install(self, need: str, context: InstallContext) -> None:
+    def _takes_installing(self, need: str) -> bool:
+        has_images = self._pinned.get(need) or self._named.get(need)
+        return need in {"api", "pods", *self._provisions.parts} or bool(has_images)
+
+    def _install(self, need: str, api: Api) -> None:
         cluster, its_engine = self.prepared.cluster, self.prepared.engine
         assert cluster
         assert its_engine
         with locks.held(cluster.folder / "addons.lock", f"add-ons of the cluster {cluster.name}"):
-            if wanted := self._supplier.images(need):
+            if wanted := self._pinned[need] | self._named[need]:
                 images.load(wanted, cluster, its_engine, self._supplier.kind.path)
-            if install := ADDONS.get(need):
-                install(context)
+            if self._named[need]:
+                node_pulls.answer_for_loaded(cluster, its_engine)
+            if need == "pods":
+                nodes.wait_until_they_take_pods(api)
+            if (parts := self._provisions.parts.get(need)) and parts.need.installs_something:
+                namespace, root = parts.need.namespace or "default", self._folder / "needs" / need
+                tools, course = self.prepared.tools, self._supplier.course.root
+                shell = Shell.private(root, tools, Evidence(), cluster.kubeconfig, namespace)
+                with closing(shell):
+                    context = addons.InstallContext(shell, api.within(namespace), course)
+                    addons.install(parts, context, cluster.folder)
 
-    def _needs_with_images(self) -> Iterator[str]:
-        for need in dict.fromkeys(pin.need for pin in self._supplier.pins.images.values()):
-            if self._wanted(need, "api"):
+    def _in_order(self, *with_these: str) -> Iterator[str]:
+        """Lazily, so that a need is passed over once all its claims have been stopped."""
+        for need in self._supplier.course.needs.in_order(set[str]().union(*self._claims)):
+            if self._wanted(need, *with_these):
                 yield need
-
-    def _get_helm(self) -> None:
-        self.prepared.sources = self._supplier.source.name
-        self._link("helm", self._supplier.helm)
-
-    def _get_chart(self) -> None:
-        self.prepared.chart = self._supplier.traefik_chart
-        self.prepared.traefik_image_tag = self._supplier.traefik_image_tag
-        self.prepared.versions["traefik_chart"] = self.prepared.chart.version
-
-    def _check_chart_is_pinned(self) -> None:
-        if not (chart := self._supplier.traefik_chart).is_pinned:
-            pinned = self._supplier.pins.charts["traefik"].version
-            raise Unavailable(
-                f"This is about the published chart {pinned} alone, and {chart.version} stands in.",
-                f"Use --sources upstream, or put traefik-{pinned}.tgz in the --mirror folder.",
-            )
 
     def _check_internet(self) -> None:
         if self._settings.offline or self._supplier.source.name != "upstream":

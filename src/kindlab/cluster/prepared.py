@@ -17,18 +17,27 @@ class Obstacle:
 @dataclass
 class Prepared:
     tools: Path
-    versions: dict[str, str] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)  # of the tools and Kubernetes
     sources: str | None = None
     engine: Engine | None = None
     cluster: Cluster | None = None
-    chart: Chart | None = None
-    traefik_image_tag: str | None = None
+    charts: dict[str, Chart] = field(default_factory=dict)
+    chart_overrides: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    addon_versions: dict[str, str] = field(default_factory=dict)
+    pinned_images: dict[str, str] = field(default_factory=dict)  # by pin, as pods name them
+    missing_images: list[str] = field(default_factory=list)  # which the course means to be
     aliases: dict[str, str] = field(default_factory=dict)  # as the supplier has them
     known_url: str = ""  # one that answers if the internet does
     obstacles: dict[frozenset[str], Obstacle] = field(default_factory=dict)
     pending: list[frozenset[str]] = field(default_factory=list)  # needs still being seen to
     installed: list[str] = field(default_factory=list)  # needs that the cluster now meets
     keeps_namespaces: bool = False  # they are emptied, and go with the cluster
+
+    @property
+    def all_versions(self) -> dict[str, str]:
+        """By the names that errata use."""
+        charts = {name: chart.version for name, chart in self.charts.items()}
+        return self.addon_versions | charts | self.versions
 
     def has_settled(self, needs: frozenset[str]) -> bool:
         return not any(unmet <= needs for unmet in self.pending) or bool(self.obstacle_to(needs))

@@ -21,6 +21,19 @@ class Cluster:
         return f"{self.name}-control-plane"
 
     @property
+    def workers(self) -> list[str]:
+        """As kind names them."""
+        try:
+            count = int(self._workers_note.read_text())
+        except (OSError, ValueError):
+            return []
+        return [f"{self.name}-worker{number + 1 if number else ''}" for number in range(count)]
+
+    @property
+    def nodes(self) -> list[str]:
+        return [self.node, *self.workers]
+
+    @property
     def kind(self) -> Path:
         """The kind that made the cluster, so that deleting it needs no source and no network."""
         return self.folder / "kind"
@@ -53,6 +66,10 @@ class Cluster:
     def note_temporary(self) -> None:
         self._temporary_note.touch()
 
+    def note_workers(self, count: int) -> None:
+        if count != len(self.workers):
+            files.replace(self._workers_note, str(count))
+
     def keep(self, record: dict[str, str]) -> None:
         files.replace(self._kept_record, json.dumps(record))
         self._temporary_note.unlink(missing_ok=True)
@@ -60,6 +77,10 @@ class Cluster:
     @property
     def _kept_record(self) -> Path:
         return self.folder / "kept.json"
+
+    @property
+    def _workers_note(self) -> Path:
+        return self.folder / "workers"
 
     @property
     def _temporary_note(self) -> Path:

@@ -4,46 +4,50 @@ import shlex
 from pathlib import Path
 
 import yaml
-from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
-from kindlab.cluster import health
 from kindlab.cluster.inventory import NodeContainer
+from kindlab.cluster.nodes import Nodes
 from kindlab.cluster.records import Cluster
 from kindlab.drive.api import Api
 from kindlab.drive.objects import from_json
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.host import files, process, progress
 from kindlab.host.engine import Engine
-from kindlab.resources import MANIFESTS
 from kindlab.supply.artifacts import version_in
+from kindlab.supply.cache import fingerprint
 from kindlab.supply.supplier import Supplier
-
-_RESTART_SECONDS = 180
 
 
 def identity(supplier: Supplier, engine: Engine) -> dict[str, str]:
     """Without the assembled image's own name, which a new release of kindlab may change."""
-    source = supplier.source.name
+    source, nodes = supplier.source.name, supplier.course.topology.config
     return {
         "kubernetes": supplier.kubernetes,
         "sources": source,
         "engine": engine.name,
         "version": supplier.node.version,
         **({"image": supplier.node_pin.image} if source == "upstream" else {}),
+        **({"nodes": fingerprint(nodes)} if nodes else {}),
     }
 
 
-def reopen(cluster: Cluster, node: NodeContainer, engine: Engine, supplier: Supplier) -> None:
+def reopen(
+    cluster: Cluster, containers: list[NodeContainer], engine: Engine, supplier: Supplier
+) -> None:
     asked, record = identity(supplier, engine), cluster.record
-    made_with = {"sources": "packages" if node.is_assembled else "upstream"} | record
+    made_with = {"sources": "packages" if containers[0].is_assembled else "upstream"} | record
     _refuse_if_other(cluster, made_with, asked, supplier)
-    was_down = _start(node, engine)
+    _refuse_other_nodes(cluster, len(containers), asked, supplier)
+    down = [node for node in containers if node.state != "running"]
+    for node in down:
+        engine("unpause" if node.state == "paused" else "start", node.id)
     with supplier.cache.writing():
         _restore_folder(cluster, engine, supplier)
+        cluster.note_workers(len(containers) - 1)
     api = Api(cluster.kubeconfig, cluster.folder)
-    if was_down or not answers(api):
+    if down or not answers(api):
         with progress.step(f"Bringing the cluster {cluster.name} back"):
-            _recover(cluster, node, engine, api, supplier)
+            _recover(cluster, engine, api, supplier)
     if "version" not in record:
         version = server_version(api)
         observed = {"kubernetes": version.rpartition(".")[0], "version": version}
@@ -87,10 +91,19 @@ def _refuse_if_other(
         )
 
 
-def _start(node: NodeContainer, engine: Engine) -> bool:
-    if node.state != "running":
-        engine("unpause" if node.state == "paused" else "start", node.id)
-    return node.state != "running"
+def _refuse_other_nodes(
+    cluster: Cluster, count: int, asked: dict[str, str], supplier: Supplier
+) -> None:
+    wanted = supplier.course.topology.workers + 1
+    if count != wanted:
+        cause = f"has {count} node(s), and this course needs {wanted}"
+    elif cluster.record and cluster.record.get("nodes") != asked.get("nodes"):
+        cause = "was made with another kind config than this course's"
+    else:
+        return
+    down = supplier.settings.command("down", cluster.name)
+    fix = f"Choose another --cluster-name, or delete it with `{down}`."
+    raise UsageError(f"The cluster {cluster.name} {cause}.", fix)
 
 
 def _restore_folder(cluster: Cluster, engine: Engine, supplier: Supplier) -> None:
@@ -114,20 +127,12 @@ def is_whole_kubeconfig(file: Path) -> bool:
         return False
 
 
-def _recover(
-    cluster: Cluster, node: NodeContainer, engine: Engine, api: Api, supplier: Supplier
-) -> None:
-    if node.is_assembled:  # kindest/node does this by itself when it starts
-        engine("exec", node.id, "sh", "-c", (MANIFESTS / "kind" / "readdress.sh").read_text())
-    problems = Retrying(
-        retry=retry_if_result(bool),
-        stop=stop_after_delay(_RESTART_SECONDS),
-        wait=wait_fixed(0.5),
-        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
-    )(health.ApiProbe(api, cluster.node, {}))
-    if problems:
+def _recover(cluster: Cluster, engine: Engine, api: Api, supplier: Supplier) -> None:
+    try:
+        Nodes(cluster, engine, api).bring_back()
+    except EnvironmentFailure as failure:
         raise EnvironmentFailure(
-            f"The cluster {cluster.name} did not come back. {' '.join(problems.values())}",
-            f"Try `{engine.name} restart {cluster.node}` and then this command again, "
+            str(failure),
+            f"Try `{engine.name} restart {' '.join(cluster.nodes)}` and then this command again, "
             f"or delete it with `{supplier.settings.command('down', cluster.name)}`.",
-        )
+        ) from None

@@ -1,9 +1,10 @@
 """Finds pods that cannot run for want of an image or of room, which is this machine's lack."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
+from kindlab.course.image_names import MADE_UP, short_name
 from kindlab.drive.api import Api
 from kindlab.drive.objects import Fields, is_ready
 
@@ -15,9 +16,6 @@ _NO_ROOM = re.compile(r"Insufficient [\w./-]*\w|Too many pods")
 _MEANS_NO_IMAGE = re.compile(
     r"(?i)ErrImage|ImagePull(?!Policy|Secret)|(?:image|tag)\b.{0,40}\b(?:not|n't) exist"
     r"|\b(?:bad|broken|wrong|invalid|non-?existent) (?:image|tag)"
-)
-_MADE_UP_NAME = re.compile(
-    r"(?i)(?<![\d.])(?:\d+\.)*99+(?:\.\d+)*\b|no-?such|not?n?-?exist|\b(?:bad|broken|invalid|typo)\b"
 )
 _MEANS_NO_ROOM = re.compile(r"Insufficient|Unschedulable|FailedScheduling|Pending")
 _AWAITS_PODS = re.compile(
@@ -44,26 +42,31 @@ def pods_made(api: Api, others: Iterable[str], since: str) -> list[Fields]:
     return [*api.pods(), *(pod for pod in elsewhere if pod.metadata.creationTimestamp >= since)]
 
 
-def find(pods: list[Fields], lesson: str) -> Shortage | None:
-    """`lesson` is all that the claim says and does, from which is told what it means to happen."""
+def find(pods: list[Fields], lesson: str, missing: Collection[str] = ()) -> Shortage | None:
+    """`lesson` is all that the claim says and does, from which is told what it means to happen.
+
+    `missing` has the images of which the course itself says so.
+    """
     unready = [pod for pod in pods if not is_ready(pod) and pod.status.phase != "Succeeded"]
-    lacks = [next(_lacks_of(pod, lesson), "") for pod in unready]
+    lacks = [next(_lacks_of(pod, lesson, missing), "") for pod in unready]
     return Shortage(max(lacks), all(lacks)) if any(lacks) else None
 
 
-def _lacks_of(pod: Fields, lesson: str) -> Iterator[str]:
+def _lacks_of(pod: Fields, lesson: str, missing: Collection[str]) -> Iterator[str]:
     status = pod.status
     containers = [*pod.spec.get("initContainers", []), *pod.spec.containers]
     images = {container.name: container.image for container in containers}
     for found in [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]:
         waiting, image = found.state.get("waiting", {}), images[found.name]
-        is_meant = _MEANS_NO_IMAGE.search(lesson) or _MADE_UP_NAME.search(image)
+        is_meant = (
+            _MEANS_NO_IMAGE.search(lesson) or MADE_UP.search(image) or short_name(image) in missing
+        )
         is_stale = _NO_SUCH_IMAGE.search(waiting.get("message", ""))
         if waiting.get("reason") in _NO_IMAGE and not is_meant and not is_stale:
             yield (
                 f"A pod needs the image {image}, which cannot be had here.\n"
-                "Run it online with --sources upstream, or add the image with --pins. If the "
-                "lesson means it to be missing, name ImagePullBackOff in the claim."
+                "Name it under `images` in kindlab.toml, or run it online with --sources upstream. "
+                "If the lesson means it to be missing, name it under `missing_images`."
             )
     for found in status.get("conditions", []):
         lacking = _NO_ROOM.findall(found.get("message", "")) if found.type == "PodScheduled" else []

@@ -44,7 +44,7 @@ class _Resource:
     prefix: str
     plural: str
     namespaced: bool
-    listed_as: str | None
+    listed_as: str | None  # its full name, if it can be listed and deleted
 
 
 class Api:
@@ -81,26 +81,33 @@ class Api:
 
     def namespaced_kinds(self) -> list[str]:
         """Every kind that can be listed in a namespace, and deleted from it."""
-        self._discover()
-        return [name for name, found in self._resources.items() if name == found.listed_as]
+        return self._kinds(namespaced=True)
+
+    def cluster_kinds(self) -> list[str]:
+        """The same, of the kinds that are in no namespace."""
+        return self._kinds(namespaced=False)
 
     def get(self, kind: str, name: str) -> Fields:
         if (found := self.find(kind, name)) is None:
             raise Absent(f"{kind} {name!r} not found")
         return found
 
-    def find(self, kind: str, name: str) -> Fields | None:
+    def find(self, kind: str, name: str, *, metadata_only: bool = False) -> Fields | None:
+        accept = _METADATA.removesuffix("List") if metadata_only else "application/json"
         try:
-            return Fields(from_json(self.request("GET", self.path(kind, name))))
+            return Fields(from_json(self.request("GET", self.path(kind, name), accept=accept)))
         except ApiRefusal as refusal:
             if refusal.status != 404:
                 raise
             return None
 
-    def all(self, kind: str, selector: str = "", *, metadata_only: bool = False) -> list[Fields]:
+    def all(
+        self, kind: str, selector: str = "", *, metadata_only: bool = False, seconds: float = 30
+    ) -> list[Fields]:
         path = f"{self.path(kind)}?{urlencode({'labelSelector': selector})}"
         accept = _METADATA if metadata_only else "application/json"
-        return from_json(self.request("GET", path, accept=accept)).get("items") or []
+        listed = self.request("GET", path, accept=accept, timeouts=(_TIMEOUTS[0], seconds))
+        return from_json(listed).get("items") or []
 
     def pods(self, selector: str = "") -> list[Fields]:
         """The pods that are not on their way out."""
@@ -121,6 +128,9 @@ class Api:
 
     def is_namespaced(self, kind: str) -> bool:
         return self._resource(kind).namespaced
+
+    def full_name(self, kind: str) -> str:
+        return self._resource(kind).listed_as or kind
 
     def path(self, kind: str, name: str = "") -> str:
         resource = self._resource(kind)
@@ -191,7 +201,13 @@ class Api:
             raise Absent(f"the cluster serves no {kind}")
         return resource
 
-    def _discover(self) -> None:
+    def _kinds(self, namespaced: bool) -> list[str]:
+        served = [each for each in self._discover().values() if each.namespaced == namespaced]
+        return list(dict.fromkeys(each.listed_as for each in served if each.listed_as))
+
+    def _discover(self) -> dict[str, _Resource]:
+        """Returns what is served now. Kinds that have gone stay known, and answer with 404."""
+        found: dict[str, _Resource] = {}
         for root in ("/api", "/apis"):
             answer = from_json(self.request("GET", root, accept=_DISCOVERY))
             if "items" not in answer:
@@ -201,16 +217,21 @@ class Api:
                 )
             for group in answer["items"]:
                 group_name = group.metadata.get("name", "")
-                for version in group.versions:  # the preferred one first
+                # The preferred one first. A stale one is an APIService whose server is down.
+                for version in (v for v in group.versions if v.get("freshness") != "Stale"):
                     prefix = "/".join(filter(None, [root, group_name, version.version]))
                     for served in version.get("resources", []):
                         full_name = f"{served.resource}.{group_name}".rstrip(".")
                         namespaced = served.scope == "Namespaced"
-                        is_listed = namespaced and {"list", "delete"} <= set(served.verbs)
+                        is_listed = {"list", "delete"} <= set(served.verbs)
                         listed_as = full_name if is_listed else None
                         resource = _Resource(prefix, served.resource, namespaced, listed_as)
-                        for name in (served.resource, served.singularResource, full_name):
-                            self._resources.setdefault(name, resource)
+                        singular = served.singularResource
+                        as_kubectl_prints = f"{singular}.{group_name}".rstrip(".")
+                        for name in (served.resource, singular, full_name, as_kubectl_prints):
+                            found.setdefault(name, resource)
+        self._resources |= found
+        return found
 
 
 def _client(files: Sequence[Path], scratch: Path, context: str | None) -> Any:

@@ -19,6 +19,9 @@ _WRITTEN = re.compile(
 )
 _HELM_MAKES = re.compile(r"\bhelm\b(?=.*--create-namespace).* (?:-n|--namespace)[ =]([a-z0-9-]+)")
 _INSTALLED = re.compile(r"^NAME: (\S+)\n.*\nNAMESPACE: (\S+)\nSTATUS: deployed\nREVISION: 1$", re.M)
+# What changes a node for every experiment, and what may even stop one.
+CHANGES_NODES = re.compile(r"\b(?:drain|cordon|taint)\b|\blabel (?:--?\S+ )*no(?:des?)?\b")
+HANDLES_NODES = re.compile(r"\b(?:docker|podman) (?:container )?(?:stop|kill|pause|restart|exec)\b")
 
 
 @dataclass
@@ -26,9 +29,19 @@ class Footprint:
     namespaces: set[str] = field(default_factory=set)
     objects: list[tuple[str, str]] = field(default_factory=list)  # kind and name
     releases: list[tuple[str, str]] = field(default_factory=list)  # name and namespace
+    typed: list[str] = field(default_factory=list)  # each command, with its input
+    has_changed_nodes: bool = False
+    has_handled_nodes: bool = False
+
+    def begin(self, command: str) -> None:
+        """A node may be down long before the command that stops it has ended."""
+        self.has_changed_nodes |= bool(CHANGES_NODES.search(command))
+        self.has_handled_nodes |= bool(HANDLES_NODES.search(command))
 
     def add(self, finished: Finished, stdin: str) -> None:
         command = finished.command
+        self.typed.append(f"{command}\n{stdin}")
+        self.begin(command)
         self.namespaces |= set(_NAMESPACE.findall(f"{command}\n{stdin}"))
         if _KUBECTL_WRITES.search(command):
             self.objects += _WRITTEN.findall(finished.stdout)

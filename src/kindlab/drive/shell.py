@@ -145,6 +145,7 @@ class Shell:
         program = str(argv[0])
         if os.sep not in program and not shutil.which(program, path=self.env.get("PATH")):
             raise endings.missing_program(program)
+        self.evidence.footprint.begin(shlex.join(map(str, argv)))
         running = Process(argv, env=self.env, cwd=self.folder)
         try:
             running.command = shown_as or running.command

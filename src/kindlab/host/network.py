@@ -175,3 +175,7 @@ def _explained(error: requests.RequestException, url: str) -> Unavailable:
         case requests.ConnectionError():
             return Transient(f"Cannot fetch {failed}: the connection failed.", _CHECK)
     return Unavailable(f"Cannot fetch {failed}: {type(error).__name__}.", _CHECK)
+
+
+def is_loopback(url: str) -> bool:
+    return urlsplit(url).hostname in {"127.0.0.1", "localhost", "::1"}

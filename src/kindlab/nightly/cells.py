@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from kindlab import old_names
 from kindlab.errors import UsageError, suggest
 from kindlab.host.files import replace as replace_file
 from kindlab.report.model import FILE_NAME, label_of
@@ -19,18 +20,11 @@ class Cell:
     arguments: tuple[str, ...] = ()
     canary: bool = False  # it only warns
     kubernetes: str = ""  # its line, if it is a cell of the matrix
-
-
-CANARIES = (
-    Cell("newest-chart", "Newest Traefik chart", canary=True),
-    Cell("newest-helm", "Newest Helm", canary=True),
-    Cell("newest-kubernetes", "Newest Kubernetes", canary=True),
-)
+    chart: str = ""  # the one whose newest release it tries
 
 
 def of(pins: Pins) -> list[Cell]:
-    """Every pinned Kubernetes by every pinned Helm, then the canaries."""
-    majors = [name.removeprefix("helm-") for name in pins.tools if name.startswith("helm-")]
+    """The course's matrix, then the canaries."""
     matrix = [
         Cell(
             f"k8s-{line}-helm-{major}",
@@ -39,10 +33,29 @@ def of(pins: Pins) -> list[Cell]:
             canary=pins.nodes[line].canary,
             kubernetes=line,
         )
-        for line in sorted(pins.nodes)
-        for major in sorted(majors)
+        for line in pins.kubernetes_lines
+        for major in pins.helm_lines
     ]
-    return [*matrix, *CANARIES]
+    return [*matrix, *canaries(pins)]
+
+
+def canaries(pins: Pins) -> list[Cell]:
+    """A chart has one if it comes from a repository or a registry, where a newer may appear."""
+    charts = {name: pins.charts[name] for name in pins.course.listed_charts}
+    names = {f"newest-chart-{n}": n for n, pin in charts.items() if pin.repository and not pin.path}
+    return [
+        *(
+            Cell(
+                old_names.CELLS.get(cell, cell),
+                f"Newest {n.capitalize()} chart",
+                canary=True,
+                chart=n,
+            )
+            for cell, n in names.items()
+        ),
+        Cell("newest-helm", "Newest Helm", canary=True),
+        Cell("newest-kubernetes", "Newest Kubernetes", canary=True),
+    ]
 
 
 def named(name: str, pins: Pins) -> Cell:

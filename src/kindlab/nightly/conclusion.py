@@ -33,11 +33,11 @@ class Conclusion:
 
 
 def reach(
-    night: Night, cells: Sequence[Cell], previous: Path | None = None, ended: Sequence[str] = ()
+    night: Night, cells: Sequence[Cell], previous: Path | None = None, aged: Sequence[str] = ()
 ) -> Conclusion:
     """Writes the merged report, the errata sheets, the summary and the conclusion itself.
 
-    `ended` tells of the pinned lines that are past their end of support.
+    `aged` tells of pinned lines that are past their end of support, and of tags that have moved.
     """
     earlier, remarks = _earlier(night, previous)
     reports, faults = _gather(night, cells)
@@ -55,7 +55,7 @@ def reach(
         warnings=[line for c in cells if c.canary for line in _lines(c, reports, faults)],
         blocks=[*_fault_blocks(faults), *remarks],
     )
-    conclusion.warnings += ended
+    conclusion.warnings += aged
     night.report.mkdir(parents=True, exist_ok=True)
     for stale in [path for pattern in _OF_A_MERGE for path in night.report.glob(pattern)]:
         stale.unlink()
@@ -64,7 +64,7 @@ def reach(
         errata.write(errata.sheets(list(reports.values())), night.report / "errata")
         changes = compare(earlier, list(reports.values()))
         conclusion.blocks.append(diff_views.as_markdown(changes))
-    if advice := [*ended, *_promotions(cells, reports, faults)]:
+    if advice := [*aged, *_promotions(cells, reports, faults)]:
         conclusion.blocks.append("## Pins\n\n" + "".join(f"- {prose(a)}\n" for a in advice))
     if has_verdicts:
         conclusion.blocks.append(as_markdown.render(joined))

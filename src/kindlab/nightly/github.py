@@ -1,5 +1,6 @@
 """The little of GitHub that a night needs: its REST API, and a job's files and annotations."""
 
+import base64
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -44,6 +45,11 @@ class GitHub:
             yield from items
             if len(items) < _PAGE:
                 return
+
+    def file(self, repository: str, path: str, tag: str) -> str:
+        with self.understood():
+            file = self.get(f"{repository}/contents/{path}", ref=tag).json()
+            return base64.b64decode(file["content"]).decode()
 
     def send(self, method: str, path: str, body: Mapping[str, object]) -> Any:
         """Never repeated: a request whose answer was lost may have opened an issue."""

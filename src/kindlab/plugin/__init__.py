@@ -3,11 +3,13 @@
 It is never loaded by itself, and leaves alone every test that is not a claim.
 """
 
+from kindlab.resources import ADDONS
+
 FIXTURE_PLUGINS = [
     "kindlab.plugin.fixtures",
-    "kindlab.plugin.chart_sources",
-    "kindlab.plugin.gitops",
+    "kindlab.plugin.charts",
     "kindlab.plugin.rollouts",
+    *(f"kindlab.addons.{it.parent.name}.fixtures" for it in sorted(ADDONS.glob("*/fixtures.py"))),
 ]
 pytest_plugins = [
     "kindlab.plugin.collection",

@@ -7,7 +7,8 @@ from contextlib import suppress
 
 import pytest
 
-from kindlab.cluster import conflicts, outside, shortages
+from kindlab.cluster import conflicts, outside, shortages, stand_ins
+from kindlab.cluster.health import WORKERS
 from kindlab.cluster.shortages import Shortage
 from kindlab.drive import internet
 from kindlab.errors import EnvironmentFailure
@@ -26,7 +27,7 @@ def machine_trouble(item: pytest.Item, experiment: Experiment, *, has_failed: bo
     if gone := [link.name for link in prepared_of(item).tools.glob("*") if not link.exists()]:
         return f"kindlab's {gone[0]} vanished from the cache during the run.\nRun it again."
     try:
-        if fault := _fault_during(experiment, has_failed):
+        if fault := _fault_during(item, experiment, has_failed):
             return fault
     except EnvironmentFailure as failure:
         return str(failure)
@@ -39,34 +40,45 @@ def missing_need(item: pytest.Item, experiment: Experiment) -> str:
         return ""
     others, result = experiment.other_namespaces, experiment.result
     commands = [step for step in experiment.evidence.transcript if "command" in step]
-    if commands and (last := commands[-1])["status"]:
-        said = last["stdout"] + last["stderr"]
-        if found := conflicts.find(api, others, experiment.since, last["command"], said):
-            return found
+    said = "".join(step["stdout"] + step["stderr"] for step in commands[-1:])
+    failed = commands[-1]["command"] if commands and commands[-1]["status"] else ""
+    if failed and (found := conflicts.find(api, others, experiment.since, failed, said)):
+        return found
     runs_pods = "pods" in experiment.claim.all_needs or shortages.awaits_pods(result.reason or "")
     if runs_pods and (lack := shortage(item, experiment)):
         return lack.reason
-    return _alias(item, experiment) if runs_pods else ""
+    if not (runs_pods and (aliases := prepared_of(item).aliases)):
+        return ""
+    pods = shortages.pods_made(api, others, experiment.since)
+    failure = f"{result.seen or ''}\n{result.reason or ''}"
+    typed = experiment.evidence.footprint.typed
+    return stand_ins.to_blame(aliases, pods, typed, result.expected or "", failure, said)
 
 
 def shortage(item: pytest.Item, experiment: Experiment) -> Shortage | None:
     assert experiment.api
     pods = shortages.pods_made(experiment.api, experiment.other_namespaces, experiment.since)
     # Reading the source is slow, and seldom called for.
-    return shortages.find(pods, "") and shortages.find(pods, _all_that_it_says(item, experiment))
+    return shortages.find(pods, "") and shortages.find(
+        pods, _all_that_it_says(item, experiment), prepared_of(item).missing_images
+    )
 
 
-def _fault_during(experiment: Experiment, has_failed: bool) -> str:
+def _fault_during(item: pytest.Item, experiment: Experiment, has_failed: bool) -> str:
     if (began := experiment.began) is None:
         return ""
-    needs, now = experiment.claim.all_needs, time.monotonic()
+    needs, now = experiment.depends_on, time.monotonic()
     history = experiment.faults.read()
     if "api" in needs and not history.fault_since(began, needs):
         # A pass may rest on a refusal or on a standstill, which a harmed node would explain too.
         evidence = experiment.evidence
         has_refusal = any(step.get("status") for step in evidence.transcript)
         is_thorough = has_failed or ("pods" in needs and (has_refusal or evidence.has_held))
-        history = experiment.faults.up_to_date("api", *(["node"] if is_thorough else []))
+        has_workers = (
+            WORKERS in needs and (cluster := prepared_of(item).cluster) and cluster.workers
+        )
+        probes = {"api": True, "node": is_thorough, "workers": has_workers}
+        history = experiment.faults.up_to_date(*(name for name in probes if probes[name]))
     if fault := history.fault_since(began, needs):
         return fault.reason
     if has_failed and "api" in needs:
@@ -85,26 +97,6 @@ def _network_trouble(item: pytest.Item, experiment: Experiment) -> str:
         return fault
     outages = outside.unreachable(needs, prepared_of(item).known_url)
     return " ".join(["The network failed.", *outages.values()]) if outages else ""
-
-
-def _alias(item: pytest.Item, experiment: Experiment) -> str:
-    """An image that stands in for another version gives itself away by naming its own."""
-    assert experiment.api
-    seen = experiment.result.seen or experiment.result.reason or ""
-    typed = [
-        f"{step.get('command')} {step.get('stdin')}" for step in experiment.evidence.transcript
-    ]
-    for image, version in prepared_of(item).aliases.items():
-        if re.search(rf"(?<![\d.]){re.escape(version)}(?![\d-])", seen):
-            pods = shortages.pods_made(
-                experiment.api, experiment.other_namespaces, experiment.since
-            )
-            if image in str([typed, pods]):
-                return (
-                    f"This needs the real {image}, which is here an alias of version {version}.\n"
-                    "Run it online with --sources upstream."
-                )
-    return ""
 
 
 def _all_that_it_says(item: pytest.Item, experiment: Experiment) -> str:

@@ -11,9 +11,10 @@ import pytest
 
 from kindlab.claims import ids
 from kindlab.claims.claim import Claim
+from kindlab.course.course import labs_folder, load
 from kindlab.errors import UsageError
 from kindlab.plugin import FIXTURE_PLUGINS, collection, isolation
-from kindlab.supply.cache import Cache
+from kindlab.settings import Settings
 
 _LISTING = "`kindlab list` shows them all."
 
@@ -77,12 +78,14 @@ class Catalogue:
                 self.entries.append(Entry(item.nodeid, item.path, claim, refusal))
 
 
-def read(labs: Path, cache: Cache) -> Catalogue:
+def read(settings: Settings) -> Catalogue:
+    load(settings.course)  # so that a slip in it is told as such
+    labs = labs_folder(settings)
     found, said = Catalogue(labs), io.StringIO()
     plugins = ["kindlab.plugin.collection", *FIXTURE_PLUGINS]
     with _forgetting_modules_of(labs), redirect_stdout(said), redirect_stderr(said):
         arguments = ["--collect-only", "--continue-on-collection-errors", "-qqq"]
-        status = isolation.run_pytest(labs, cache, plugins, arguments, [found])
+        status = isolation.run_pytest(labs, settings, plugins, arguments, [found])
     if type(found.cut_short_by) is KeyboardInterrupt:
         raise KeyboardInterrupt
     if found.cut_short_by:
@@ -93,6 +96,14 @@ def read(labs: Path, cache: Cache) -> Catalogue:
         found.check_loaded()
         raise UsageError(f"{labs} holds no claims.", "They belong in LAB/test_*.py under it.")
     return found
+
+
+def needs_of_claims(settings: Settings) -> set[str]:
+    """None for a course that has no labs."""
+    if not (settings.labs or any(load(settings.course).labs.rglob("*.py"))):
+        return set()
+    (found := read(settings)).check_loaded()
+    return {need for claim in found.claims for need in claim.all_needs}
 
 
 @contextmanager

@@ -18,9 +18,13 @@ import pytest
 
 from kindlab.claims import ids
 from kindlab.claims.claim import DECLARED, MARKER, Claim
+from kindlab.course.course import load
+from kindlab.course.needs import Needs
 from kindlab.errors import KindlabError, UsageError
+from kindlab.settings import find_course
 
 _FOUND = pytest.StashKey[dict[str, Claim]]()
+_NEEDS = pytest.StashKey[Needs]()
 _PASSED_OVER_BY_PYTEST = {"build", "dist"}
 _HOW_TO_NAME = (
     "Give it a name of its own that starts with test_, in the file itself or in a class whose "
@@ -59,9 +63,16 @@ def has_claims(path: Path) -> bool:
         return False
 
 
+def course_file(config: pytest.Config) -> Path:
+    """Under plain pytest, the one above the first path that was asked for."""
+    asked = [config.invocation_params.dir / given.partition("::")[0] for given in config.args[:1]]
+    return config.getoption("kindlab_course") or find_course(*asked)
+
+
 def pytest_addoption(parser: pytest.Parser) -> None:
     # kindlab's own commands collect a labs folder, and leave out the tests that are not of labs.
-    parser.getgroup("kindlab").addoption("--kindlab-labs", type=Path, help=argparse.SUPPRESS)
+    for option in ("--kindlab-labs", "--kindlab-course"):
+        parser.getgroup("kindlab").addoption(option, type=Path, help=argparse.SUPPRESS)
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -125,6 +136,12 @@ def pytest_make_collect_report(
     return report
 
 
+def pytest_itemcollected(item: pytest.Item) -> None:
+    if (claim := claim_in(item)) and not _unknown_to_course(claim, item.config):
+        mark = getattr(pytest.mark, MARKER).with_args(claim.within(_needs(item.config)))
+        item.add_marker(mark, append=False)
+
+
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> Generator[None, None, None]:
     """A claim that one file imports from another is collected twice, and is still one claim."""
@@ -134,6 +151,23 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> Generator[None, N
         first.setdefault(claim_in(item) or item, item)
     items[:] = [item for item in items if first[claim_in(item) or item] is item]
     return (yield)
+
+
+def _needs(config: pytest.Config) -> Needs:
+    if _NEEDS not in config.stash:
+        try:
+            config.stash[_NEEDS] = load(course_file(config)).needs
+        except UsageError as error:
+            raise pytest.UsageError(str(error)) from None
+    return config.stash[_NEEDS]
+
+
+def _unknown_to_course(claim: Claim, config: pytest.Config) -> str:
+    try:
+        claim.within(_needs(config))
+    except UsageError as error:
+        return str(error)
+    return ""
 
 
 def _is_imported(item: pytest.Item) -> bool:
@@ -155,6 +189,8 @@ def _problems(
                 yield f"{place}: {test.name} uses kindlab's fixtures, but has no @claim.\nAdd one."
         elif collected[claim] > 1 and hasattr(test, "callspec"):
             yield f"{_at(claim)}: {claim.id} has parameters, but only one verdict.\nUse a loop."
+        elif unknown := _unknown_to_course(claim, module.config):
+            yield f"{_at(claim)}: {unknown}"
         elif test.get_closest_marker("xfail"):
             yield f"{_at(claim)}: {claim.id} is marked xfail.\nFor a wrong lesson, use Erratum."
         elif (other := taken.setdefault(claim.id, claim)) != claim:

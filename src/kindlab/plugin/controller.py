@@ -10,7 +10,6 @@ from typing import Any
 
 import pytest
 
-from kindlab.cluster.addons import NAMESPACES
 from kindlab.cluster.monitor import Monitor
 from kindlab.cluster.preparation import Preparation
 from kindlab.cluster.prepared import Prepared
@@ -155,11 +154,11 @@ class Controller:
         if (cluster := prepared.cluster) and prepared.engine and not self._is_watching:
             self._is_watching = True
             api = Api(cluster.kubeconfig, self.channel.folder)
-            self._cluster.enter_context(
-                monitor.watching_cluster(api, prepared.engine, cluster.node)
-            )
+            self._cluster.enter_context(monitor.watching_cluster(api, prepared.engine, cluster))
             prepared.keeps_namespaces = not cluster.is_kept and not any(c.alone for c in claims)
-        monitor.addons |= {NAMESPACES[n]: n for n in prepared.installed if n in NAMESPACES}
+        for name, need in self._supplier.course.needs.declared.items():
+            if name in prepared.installed and need.namespace not in {"", "default", "kube-system"}:
+                monitor.addons[need.namespace] = name
         with self._cache.writing():
             self.channel.leave_prepared(prepared)
 
@@ -171,7 +170,7 @@ class Controller:
         return label_of(
             {
                 "kubernetes": has_cluster and supplier.kubernetes,
-                "helm": (helm or supplier.pins.defaults.helm).removeprefix("v"),
+                "helm": (helm or supplier.pins.default_line("helm")).removeprefix("v"),
             }
         )
 

@@ -1,5 +1,6 @@
 """One claim's experiment while it runs: what its fixtures, its watchdog and its verdict share."""
 
+import inspect
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,8 +10,10 @@ import pytest
 from kindlab.claims.claim import Claim
 from kindlab.claims.verdict import Verdict
 from kindlab.cluster.fault_log import FaultLog
+from kindlab.cluster.health import WORKERS
 from kindlab.drive.api import Api
 from kindlab.drive.evidence import Evidence
+from kindlab.drive.footprint import CHANGES_NODES, HANDLES_NODES
 from kindlab.errors import EnvironmentFailure
 from kindlab.plugin.collection import claim_in
 from kindlab.plugin.options import run_options
@@ -31,6 +34,16 @@ class Experiment:
     since: str = ""  # when that was made, by the cluster's clock
     abort: EnvironmentFailure | None = None  # why the watchdog ended it
     has_read_control: bool = False
+    may_change_nodes: bool = False  # it then has the cluster to itself
+    has_turn: bool = False
+
+    @property
+    def depends_on(self) -> frozenset[str]:
+        """The needs whose faults bear on it. A worker that it stops, or waits behind, is none."""
+        needs, is_its_doing = self.claim.all_needs, self.evidence.footprint.has_handled_nodes
+        return needs | (
+            {WORKERS} if "pods" in needs and self.has_turn and not is_its_doing else set()
+        )
 
     @property
     def went_wrong(self) -> bool:
@@ -49,8 +62,23 @@ def experiment_of(item: pytest.Item) -> Experiment:
         if not (claim := claim_in(item)):
             pytest.fail("kindlab's fixtures serve only tests marked with @claim.", pytrace=False)
         result = run_options(item.config).result_for(claim)
-        item.stash[_EXPERIMENT] = Experiment(claim, result, channel_of(item.config).faults)
+        item.stash[_EXPERIMENT] = Experiment(
+            claim, result, channel_of(item.config).faults, may_change_nodes=_may_change_nodes(item)
+        )
     return item.stash[_EXPERIMENT]
+
+
+def _may_change_nodes(item: pytest.Item) -> bool:
+    """By its fixtures, and by the commands that stand in the test itself."""
+    if not isinstance(item, pytest.Function):
+        return False
+    constants = inspect.unwrap(item.function).__code__.co_consts
+    text = "\n".join(
+        each for each in constants if isinstance(each, str) and each != item.function.__doc__
+    )
+    return "nodes" in item.fixturenames or bool(
+        CHANGES_NODES.search(text) or HANDLES_NODES.search(text)
+    )
 
 
 def manifests_of(test_file: Path) -> Path | None:

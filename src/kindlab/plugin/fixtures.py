@@ -1,13 +1,12 @@
 """The words that experiments are written in. docs/experiments.md describes each."""
 
-import shlex
-import shutil
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import pytest
 from packaging.version import Version
 
+from kindlab.claims.claim import release_of
+from kindlab.cluster.nodes import Nodes
 from kindlab.cluster.prepared import Prepared
 from kindlab.cluster.records import Cluster
 from kindlab.cluster.sharing import turn
@@ -26,14 +25,6 @@ from kindlab.plugin.session import prepared_of
 from kindlab.plugin.watchdog import begin_once_well
 
 
-@dataclass(frozen=True)
-class TraefikChart:
-    path: str  # in the experiment's folder
-    version: str
-    app_version: str
-    overrides: tuple[str, ...]  # Helm arguments that the loaded image calls for
-
-
 @pytest.fixture
 def _experiment(request: pytest.FixtureRequest) -> Experiment:
     return experiment_of(request.node)
@@ -50,7 +41,9 @@ def _cluster(_experiment: Experiment, _prepared: Prepared) -> Iterator[Cluster]:
     require(_experiment, "api")
     assert _prepared.cluster
     _experiment.began = None  # the wait for its turn is no part of it
-    with turn(_prepared.cluster.folder, alone=claim.alone, exclusive=claim.exclusive):
+    alone = claim.alone or _experiment.may_change_nodes
+    with turn(_prepared.cluster.folder, alone=alone, exclusive=claim.exclusive):
+        _experiment.has_turn = True
         begin_once_well(_experiment)
         yield _prepared.cluster
 
@@ -122,8 +115,7 @@ def control(_experiment: Experiment) -> bool:
 @pytest.fixture
 def versions(_prepared: Prepared) -> dict[str, Version]:
     """The versions in use: `versions["helm"].major`."""
-    tools = ("helm", "kubectl", "kubernetes")
-    return {tool: Version(_prepared.versions[tool]) for tool in tools if tool in _prepared.versions}
+    return {name: release_of(version) for name, version in _prepared.all_versions.items()}
 
 
 @pytest.fixture
@@ -137,16 +129,10 @@ def pace(pytestconfig: pytest.Config) -> Callable[..., int]:
 
 
 @pytest.fixture
-def traefik_chart(_experiment: Experiment, _prepared: Prepared, shell: Shell) -> TraefikChart:
-    """The Traefik chart's archive, in the experiment's folder."""
-    require(_experiment, "chart")
-    chart = _prepared.chart
-    assert chart
-    path, tag = f"traefik-{chart.version}.tgz", _prepared.traefik_image_tag
-    shutil.copyfile(chart.archive, shell.folder / path)
-    shell.evidence.equivalent(shlex.join(["cp", str(chart.archive), path]))
-    overrides = ("--set", f"image.tag={tag}") if tag else ()
-    return TraefikChart(path, chart.version, chart.app_version, overrides)
+def nodes(api: Api, _cluster: Cluster, _experiment: Experiment, _prepared: Prepared) -> Nodes:
+    """The nodes' names, and a way to stop and start a worker."""
+    assert _prepared.engine
+    return Nodes(_cluster, _prepared.engine, api, _experiment.evidence)
 
 
 def require(experiment: Experiment, need: str) -> None:

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from kindlab.supply.cache import Cache, fingerprint
+from kindlab.settings import Settings
+from kindlab.supply.cache import fingerprint
 
 
 def run_pytest(
     labs: Path,
-    cache: Cache,
+    settings: Settings,
     plugins: Sequence[str],
     arguments: Sequence[str],
     objects: Sequence[object] = (),
@@ -28,10 +29,11 @@ def run_pytest(
             [
                 *(word for plugin in plugins for word in ("-p", plugin)),
                 *("-c", os.devnull, f"--rootdir={labs}", f"--confcutdir={labs}"),
-                *("-o", f"cache_dir={cache.root / 'pytest' / fingerprint(labs)}"),
+                *("-o", f"cache_dir={settings.cache / 'pytest' / fingerprint(labs)}"),
                 *("-W", "ignore::pytest.PytestCacheWarning"),  # kindlab itself tells of a full disk
                 *("-W", "ignore::pytest.PytestAssertRewriteWarning", "--import-mode=importlib"),
-                *(f"--kindlab-labs={labs}", *arguments, str(labs)),
+                *(f"--kindlab-labs={labs}", f"--kindlab-course={settings.course}"),
+                *(*arguments, str(labs)),
             ],
             plugins=objects,
         )

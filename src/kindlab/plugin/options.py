@@ -4,15 +4,16 @@ import argparse
 import math
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
 
-from kindlab.claims import ids, needs
+from kindlab.claims import ids
 from kindlab.claims.claim import Claim
 from kindlab.claims.verdict import Verdict
 from kindlab.errors import UsageError
+from kindlab.plugin.collection import course_file
 from kindlab.report import files, shards
 from kindlab.report.model import Result, Shard
 from kindlab.resources import LABS
@@ -74,7 +75,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
             continue
         flag, dest = option_flag(name), f"kindlab_{name}"
         if option.metavar:
-            group.addoption(flag, dest=dest, metavar=option.metavar, help=option.help)
+            action, words = "append" if option.may_repeat else "store", option.help
+            group.addoption(
+                flag,
+                dest=dest,
+                action=action,
+                metavar=option.metavar,
+                help=words or argparse.SUPPRESS,
+            )
         else:
             group.addoption(flag, dest=dest, action="store_true", help=option.help)
     group.addoption("--report", metavar="DIR", help="Write the reports into this folder.")
@@ -112,9 +120,6 @@ def check_early(supplier: Supplier, report: Path | None) -> None:
             "Python is optimizing, and so would skip the asserts in a lab's helpers.",
             "Unset PYTHONOPTIMIZE, and leave out -O.",
         )
-    for name, pin in supplier.pins.images.items():
-        if pin.need != "helm":  # which every claim has
-            needs.check(pin.need, f'In the pins, [images."{name}"]')
     if supplier.settings.helm_bin:
         _ = supplier.helm
     if report:
@@ -128,10 +133,12 @@ def _read(config: pytest.Config) -> RunOptions:
     }
     if given["cluster_name"] == _ITS_DEFAULT_NAME:
         given["cluster_name"] = None
-    report = config.getoption("report")
+    report, labs = config.getoption("report"), config.getoption("kindlab_labs")
     return RunOptions(
-        settings=Settings.load(given),
-        labs=config.getoption("kindlab_labs"),
+        settings=replace(
+            Settings.load(given), labs=None if labs == LABS else labs, course=course_file(config)
+        ),
+        labs=labs,
         report=Path(report).expanduser().resolve() if report else None,
         report_copy=config.getoption("kindlab_report_copy"),
         controls=config.getoption("controls"),

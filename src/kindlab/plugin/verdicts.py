@@ -147,7 +147,7 @@ def _fails_on(control: Control, error: BaseException | None, statements: list[st
 def _acquit(item: pytest.Item, experiment: Experiment) -> None:
     result = experiment.result
     if not result.control:
-        result.corrections = experiment.claim.corrections(prepared_of(item).versions)
+        result.corrections = experiment.claim.corrections(prepared_of(item).all_versions)
     elif not experiment.has_read_control:
         result.verdict = Verdict.BROKEN
         result.reason = f"It fails without asking for the `control` fixture.\n{result.reason}"

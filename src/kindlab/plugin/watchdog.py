@@ -47,7 +47,7 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
 
 def begin_once_well(experiment: Experiment) -> None:
     """A passing fault costs only the experiments that it met, and the next wait for its end."""
-    faults, needs = experiment.faults, experiment.claim.all_needs
+    faults, needs = experiment.faults, experiment.depends_on
 
     def is_unwell() -> bool:
         fault = faults.read().fault_since(time.monotonic(), needs)
@@ -90,7 +90,7 @@ class _Watchdog:
     def _fault(self) -> EnvironmentFailure | None:
         experiment = self._experiment
         since = time.monotonic() if self._teardown_began else experiment.began or time.monotonic()
-        fault = experiment.faults.read().fault_since(since, experiment.claim.all_needs)
+        fault = experiment.faults.read().fault_since(since, experiment.depends_on)
         # Tidying up is still worth while on a cluster that may recover.
         is_fatal = fault and (fault.is_hopeless or not self._teardown_began)
         return EnvironmentFailure(fault.reason) if fault and is_fatal else None

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from kindlab.claims import ids
-from kindlab.cluster import leaks, leftovers, namespaces
+from kindlab.cluster import discovery, leaks, leftovers, namespaces, nodes, strays
 from kindlab.cluster.cleaning import FAILED_WORK
 from kindlab.cluster.records import Cluster
 from kindlab.drive.api import Api
@@ -20,6 +20,7 @@ from kindlab.errors import KindlabError
 from kindlab.plugin.experiment import experiment_of, manifests_of
 from kindlab.plugin.options import run_options
 from kindlab.plugin.session import channel_of, prepared_of
+from kindlab.text.plain import some_of
 
 _CONNECTION = pytest.StashKey[Api]()
 # Whoever pastes the transcript keeps their own kubeconfig as it is.
@@ -39,6 +40,8 @@ def own_namespace(item: pytest.Item, cluster: Cluster) -> Iterator[Api]:
     api = stash[_CONNECTION].within(name)
     leftovers.remove(cluster, api)
     with leftovers.noted(cluster, name) as note:
+        marks = nodes.marks(api)
+        note.tell(root=_root(item), nodes=experiment.may_change_nodes and marks)
         experiment.since = namespaces.create(api, name)
         experiment.api, experiment.result.namespace = api, name
         experiment.evidence.equivalent(f"kubectl create namespace {name}")
@@ -46,9 +49,13 @@ def own_namespace(item: pytest.Item, cluster: Cluster) -> Iterator[Api]:
         try:
             yield api
         finally:
-            # What an exclusive claim leaves would break the next one that gives the same name.
-            leaked = [] if _is_kept(item) and not claim.exclusive else _tidy_up(item, api)
-            note.unlink()
+            note.tell(root=None)
+            try:
+                _restore_nodes(item, api, cluster, marks)
+                leaked = _tidy_up(item, api, cluster)
+            finally:
+                shutil.rmtree(_root(item), ignore_errors=True)
+            note.path.unlink()
             if leaked:
                 raise KindlabError(
                     f"{claim.id} left {', '.join(leaked)} behind, for other experiments to see.",
@@ -72,23 +79,47 @@ def own_shell(item: pytest.Item) -> Iterator[Shell]:
             kept = run_options(item.config).settings.cache / FAILED_WORK / experiment.claim.id
             shutil.rmtree(kept, ignore_errors=True)
             kept.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            experiment.result.folder = str(shutil.move(work, kept))
-        shutil.rmtree(_root(item), ignore_errors=True)
+            experiment.result.folder = str(shutil.copytree(work, kept, symlinks=True))
+        if not experiment.api:  # whose clean-up still reads these files
+            shutil.rmtree(_root(item), ignore_errors=True)
 
 
-def _tidy_up(item: pytest.Item, api: Api) -> list[str]:
+def _tidy_up(item: pytest.Item, api: Api, cluster: Cluster) -> list[str]:
     """Returns what had leaked."""
-    experiment = experiment_of(item)
+    experiment, own = experiment_of(item), str(api.namespace)
     footprint = experiment.evidence.footprint
 
     def uninstall(release: str, namespace: str) -> None:
         Helm(_shell(item, Evidence()))("uninstall", release, "-n", namespace, check=False)
 
-    leaked = leaks.remove(api, experiment.since, footprint, uninstall)
+    objects = discovery.cluster_objects(api)
+    # What an exclusive claim leaves would break the next one that gives the same name.
+    is_kept = _is_kept(item) and not experiment.claim.exclusive
+    objects = [found for found in objects if found.can_refuse_others or not is_kept]
+    # First, since a webhook of its own may refuse every later step.
+    namespaces.sweep(api, own, among=[found for found in objects if found.can_refuse_others])
+    leaked = [] if is_kept else leaks.remove(api, experiment.since, footprint, uninstall)
+    traces = strays.Traces(footprint.typed, _root(item))
+    if removed := strays.remove(api, cluster, objects, experiment.since, traces):
+        experiment.evidence.note(f"kindlab removes what it left behind: {some_of(removed)}")
     only_empty = prepared_of(item).keeps_namespaces and not experiment.claim.exclusive
-    kinds = leaks.cluster_kinds(api, footprint)
-    namespaces.sweep(api, str(api.namespace), only_empty=only_empty, also=kinds)
+    namespaces.sweep(api, own, only_empty=only_empty, among=objects)
+    released = [
+        found for found in objects if namespaces.belongs(found, own) and own not in found.name
+    ]
+    discovery.await_gone(api, [found for found in released if found.kind == discovery.CRDS])
     return leaked
+
+
+def _restore_nodes(item: pytest.Item, api: Api, cluster: Cluster, marks: nodes.Marks) -> None:
+    experiment, engine = experiment_of(item), prepared_of(item).engine
+    footprint = experiment.evidence.footprint
+    if footprint.has_handled_nodes and engine and cluster.workers:
+        nodes.Nodes(cluster, engine, api).bring_back()
+        for _ in range(2):  # one round notices the restart, and the next that it is over
+            experiment.faults.up_to_date("workers", "node")
+    if experiment.may_change_nodes or footprint.has_changed_nodes or footprint.has_handled_nodes:
+        nodes.restore(api, marks)
 
 
 def _shell(item: pytest.Item, evidence: Evidence) -> Shell:

@@ -8,7 +8,7 @@ from typing import Any
 from kindlab.claims.verdict import Verdict
 from kindlab.errors import UsageError
 from kindlab.report.failure import headline
-from kindlab.report.model import VERSION_LABELS, Report, Result, counted
+from kindlab.report.model import Report, Result, counted, version_labels
 
 
 class Kind(StrEnum):
@@ -135,7 +135,7 @@ def _detail(old: Result | None, new: Result, kind: Kind) -> str:
 
 def _versions(cell: Report) -> dict[str, str]:
     facts = {k: v for k, v in cell.environment.items() if v and k != "substitutions"}
-    return {VERSION_LABELS.get(key, key): str(value) for key, value in facts.items()}
+    return {version_labels(facts).get(key, key): str(value) for key, value in facts.items()}
 
 
 def _substitutions(cell: Report) -> dict[str, str]:

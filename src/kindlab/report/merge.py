@@ -10,12 +10,12 @@ from dataclasses import replace
 from typing import Any
 
 from kindlab.errors import EnvironmentFailure, UsageError
-from kindlab.report.model import Report
+from kindlab.report.model import Report, version_labels
 from kindlab.text.plain import some_of
 
 Part = tuple[str, Report]  # with the file that it came from
 
-_MUST_AGREE = ("kindlab", "pace", "helm", "kind", "kubectl", "kubernetes", "traefik_chart")
+_MUST_AGREE = ("kindlab", "pace", "helm", "kind", "kubectl", "kubernetes")
 _RERUN = "Run it again, and merge once more."
 _SAME_COMMAND = "Run every shard with the same command and version, apart from --shard."
 
@@ -132,7 +132,7 @@ def _environment(parts: list[Part]) -> dict[str, Any]:
         for key, value in part.environment.items():
             if not joined.get(key):
                 joined[key], sources[key] = value, source
-            elif value and value != joined[key] and key in _MUST_AGREE:
+            elif value and value != joined[key] and key in {*_MUST_AGREE, *version_labels(joined)}:
                 raise UsageError(
                     f"{sources[key]} has {key} {joined[key]}, but {source} has {value}.",
                     _SAME_COMMAND,

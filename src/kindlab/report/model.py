@@ -10,7 +10,7 @@ from kindlab.errors import EnvironmentFailure
 
 FORMAT = 1
 FILE_NAME = "report.json"
-VERSION_LABELS = {"kubernetes": "Kubernetes", "helm": "Helm", "traefik_chart": "Traefik chart"}
+_LABELS = {"kubernetes": "Kubernetes", "helm": "Helm"}
 WORST_FIRST = (Verdict.BROKEN, Verdict.ERROR, Verdict.BLOCKED, Verdict.ERRATUM, Verdict.CONFIRMED)
 
 
@@ -92,7 +92,7 @@ class Report:
 def label_of(versions: Mapping[str, Any]) -> str:
     """Leaves out the patch versions, so that a cell keeps its name when a pin moves."""
     names = [
-        f"{VERSION_LABELS[tool]} {'.'.join(str(versions[tool]).split('.')[:digits])}"
+        f"{_LABELS[tool]} {'.'.join(str(versions[tool]).split('.')[:digits])}"
         for tool, digits in {"kubernetes": 2, "helm": 1}.items()
         if versions.get(tool)
     ]
@@ -115,4 +115,13 @@ def exit_status(cells: Sequence[Report]) -> int:
 
 
 def versions_in_words(environment: Mapping[str, Any]) -> list[str]:
-    return [f"{v} {environment[k]}" for k, v in VERSION_LABELS.items() if environment.get(k)]
+    return [f"{v} {environment[k]}" for k, v in version_labels(environment).items()]
+
+
+def version_labels(environment: Mapping[str, Any]) -> dict[str, str]:
+    """What to call each of the versions that a lesson depends on, by its key."""
+    charts = {k: f"{k[:-6].capitalize()} chart" for k in environment if k.endswith("_chart")}
+    addons = {k: k.removesuffix("_addon") for k in environment if k.endswith("_addon")}
+    return {
+        key: label for key, label in (_LABELS | charts | addons).items() if environment.get(key)
+    }

@@ -153,3 +153,12 @@ def fingerprint(*parts: object) -> str:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def content_sha256(path: Path) -> str:
+    """Of a file, or of the names and contents of the files in a folder."""
+    if not path.is_dir():
+        return sha256_of(path)
+    within = [f for f in path.rglob("*") if f.is_file() and ".git" not in f.relative_to(path).parts]
+    listing = sorted(f"{sha256_of(file)} {file.relative_to(path)}" for file in within)
+    return hashlib.sha256("\n".join(listing).encode(errors="replace")).hexdigest()

@@ -1,110 +1,129 @@
-"""Finds the Traefik chart: the one asked for, else the pinned one, else the one kept earlier."""
+"""Finds a chart: the one asked for, else the pinned one, else the one that `prefetch` kept."""
 
 import re
 import shutil
 import tarfile
 import zlib
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import urljoin
 
 import yaml
 
+from kindlab import old_names
+from kindlab.course.schema import ChartPin, is_url
 from kindlab.errors import Unavailable, UsageError
 from kindlab.host import process
-from kindlab.host.network import shown
 from kindlab.settings import CHART_VERSION
 from kindlab.supply.artifacts import Chart
-from kindlab.supply.cache import sha256_of
+from kindlab.supply.cache import content_sha256, fingerprint, sha256_of
+from kindlab.supply.chart_publisher import Publisher
 from kindlab.supply.download import Downloads
-from kindlab.supply.pins import ChartPin
 
-NAME = "traefik"
-_KEPT = "charts/kept"
 _NOT_A_CHART = (
     *(tarfile.TarError, zlib.error, EOFError, OSError),
     *(yaml.YAMLError, LookupError, TypeError, ValueError),
 )
-_WAY_OUT = (
-    "Give a chart folder or archive once with `kindlab prefetch --traefik-chart PATH`, "
-    "or put the pinned archive in the --mirror folder."
-)
 
 
-class TraefikCharts:
-    def __init__(
-        self, pin: ChartPin, downloads: Downloads, helm: Callable[[], Path], may_download: bool
-    ) -> None:
-        self._pin = pin
-        self._downloads = downloads
-        self._cache = downloads.cache
-        self._helm = helm
-        self._may_download = may_download
+@dataclass(frozen=True)
+class ChartSource:
+    name: str
+    pin: ChartPin
+    downloads: Downloads
+    helm: Callable[[], Path]
+    may_download: bool
+
+    @property
+    def publisher(self) -> Publisher:
+        return Publisher(self.pin.name or self.name, self.pin, self.downloads)
 
     def find(self, wanted: Path | str | None) -> Chart:
+        """`wanted` is a folder, an archive, a version or a URL."""
         if isinstance(wanted, Path):
             return self._describe(self._stored(wanted))
+        if wanted and not CHART_VERSION.fullmatch(wanted):
+            return self._describe(self._at(wanted), wanted)
+        if self.pin.path and not wanted:
+            return replace(self._describe(self._stored(Path(self.pin.path))), is_pinned=True)
+        if not self.publisher.address:
+            raise UsageError(
+                f"The chart {self.name} has no repository in which to find the version {wanted}.",
+                f"Give a folder or an archive: --chart {self.name}=PATH",
+            )
         try:
-            return self._describe(self._by_version(wanted or self._pin.version))
+            return self._describe(self._by_version(wanted or self.pin.version))
         except Unavailable as missing:
-            if not wanted and (kept := self._remembered(_KEPT)):
+            if not wanted and (kept := self.downloads.remembered(f"{self._folder}/kept")):
                 return self._describe(kept)
-            raise Unavailable(missing.cause, _WAY_OUT) from None
+            raise Unavailable(
+                missing.cause,
+                "Give a chart folder or archive once with `kindlab prefetch --chart "
+                f"{self.name}=PATH`, or put the pinned archive in the --mirror folder.",
+            ) from None
 
     def keep(self, chart: Chart) -> None:
         """Makes this the chart for later runs that cannot have the pinned one."""
-        self._cache.write(_KEPT, chart.archive.name)
-        self._cache.write(f"charts/{chart.version}", chart.archive.name)
+        for pointer in ("kept", chart.version):
+            self.downloads.cache.write(f"{self._folder}/{pointer}", chart.archive.name)
+
+    @property
+    def _folder(self) -> str:
+        """Courses share the cache, and two may give one name to different charts."""
+        folder, origin = f"charts/{self.name}", (self.publisher.address, self.publisher.name)
+        return old_names.CACHE_FOLDERS.get(folder, f"{folder}-{fingerprint(origin)}")
 
     def _by_version(self, version: str) -> Path:
-        sha256 = self._pin.sha256 if version == self._pin.version else ""
-        found = self._downloads.local(sha256) if sha256 else self._unpinned_copy(version)
-        if found:
+        is_pinned = version.removeprefix("v") == self.pin.version.removeprefix("v")
+        version, sha256 = (self.pin.version, self.pin.sha256) if is_pinned else (version, "")
+        if found := self.downloads.local(sha256) if sha256 else self._unpinned_copy(version):
             return found
-        if not self._may_download:
+        if not self.may_download:
             raise Unavailable(
-                f"Traefik's chart {version} is in neither the cache nor the mirror, "
+                f"The chart {self.name} {version} is in neither the cache nor the mirror, "
                 "and --sources packages does not contact its publisher."
             )
-        if sha256:
-            return self._downloads.get(self._pin.url.replace("{version}", version), sha256)
-        archive = self._downloads.get(*self._in_index(version))
-        self._cache.write(f"charts/{version}", archive.name)
+        archive = self.publisher.download(version, sha256)
+        self.downloads.cache.write(f"{self._folder}/{version}", archive.name)
         return archive
 
     def _unpinned_copy(self, version: str) -> Path | None:
-        mirror = self._downloads.settings.mirror
-        for archive in mirror.rglob(f"{NAME}-{version}.tgz") if mirror else ():
+        mirror = self.downloads.settings.mirror
+        for archive in mirror.rglob(f"{self.publisher.name}-{version}.tgz") if mirror else ():
             return self._stored(archive)
-        return self._remembered(f"charts/{version}")
+        return self.downloads.remembered(f"{self._folder}/{version}")
 
-    def _remembered(self, pointer: str) -> Path | None:
-        sha256 = self._cache.read(pointer)
-        return self._downloads.local(sha256) if re.fullmatch("[0-9a-f]{64}", sha256) else None
-
-    def _in_index(self, version: str) -> tuple[str, str]:
-        url = self._pin.index_url
-        try:
-            index = yaml.load(self._downloads.text(url), yaml.BaseLoader)
-            for entry in index["entries"][NAME]:
-                if entry["version"] == version:
-                    return urljoin(url, entry["urls"][0]), bytes.fromhex(entry["digest"]).hex()
-        except (yaml.YAMLError, LookupError, TypeError, ValueError):
-            raise Unavailable(f"{shown(url)} is no index of Traefik's charts.") from None
-        raise UsageError(f"{shown(url)} lists no {NAME} chart {version}.", "Check the version.")
+    def _at(self, url: str) -> Path:
+        """The user has given that address, so it is contacted under either source."""
+        if is_url(url):
+            return self.downloads.unpinned(url, anew=not self.downloads.settings.offline)
+        repository, _, last = url.rpartition("/")
+        name, _, version = last.partition(":")
+        if not (version := version or self.pin.version):
+            raise UsageError(f"{url} names no version.", f"Add one, as in {url}:1.2.3.")
+        pin = ChartPin(repository=repository, name=name, version=version)
+        return replace(self, name="oci", pin=pin, may_download=True)._by_version(version)
 
     def _stored(self, given: Path) -> Path:
-        with self._cache.scratch("packing the Traefik chart") as scratch:
-            archive = self._packed(given, scratch) if given.is_dir() else given
+        cache, inner = self.downloads.cache, given / self.publisher.name
+        if not (given / "Chart.yaml").exists() and (inner / "Chart.yaml").exists():
+            given = inner  # a clone of the chart's repository
+        # Helm dates what it packs, so the same folder would else give a new archive each time.
+        pointer = f"charts/packed/{content_sha256(given)}" if given.is_dir() else ""
+        if pointer and (packed := self.downloads.remembered(pointer)):
+            self._describe(packed, given)
+            return packed
+        with cache.scratch(f"packing the chart {self.name}") as scratch:
+            archive = self._packed(given, scratch) if pointer else given
             self._describe(archive, given)  # so that only charts enter the cache
-            name = f"downloads/{sha256_of(archive)}"
-            return self._cache.entry(name, lambda to: shutil.copyfile(archive, to))
+            sha256 = sha256_of(archive)
+            if pointer:
+                cache.write(pointer, sha256)
+            return cache.entry(f"downloads/{sha256}", lambda to: shutil.copyfile(archive, to))
 
     def _packed(self, folder: Path, scratch: Path) -> Path:
-        if not (folder / "Chart.yaml").exists() and (folder / NAME / "Chart.yaml").exists():
-            folder /= NAME  # a clone of the chart's repository
         packing = process.run(
-            [self._helm(), "package", folder, "--destination", scratch],
+            [self.helm(), "package", folder, "--destination", scratch],
             env={"HOME": str(scratch)},
             timeout=60,
             check=False,
@@ -112,11 +131,11 @@ class TraefikCharts:
         if packing.status != 0:
             raise UsageError(
                 f"{folder} is no chart: {packing.stderr.strip()}",
-                "Give the folder that holds Traefik's Chart.yaml.",
+                "Give the folder that holds Chart.yaml, with its dependencies in charts/.",
             )
         return next(scratch.glob("*.tgz"))
 
-    def _describe(self, archive: Path, given: Path | None = None) -> Chart:
+    def _describe(self, archive: Path, given: Path | str | None = None) -> Chart:
         try:
             with tarfile.open(archive, "r:gz") as files:
                 members = [m for m in files if m.name.partition("/")[2] == "Chart.yaml"]
@@ -130,8 +149,11 @@ class TraefikCharts:
             raise UsageError(
                 f"{given or archive} is no chart archive.", "Give a .tgz made by `helm package`."
             ) from None
-        if name != NAME:
-            raise UsageError(f"{given or archive} holds the chart {name!r}, not Traefik's.")
-        if not re.fullmatch(r"[\w.-]+", str(metadata.get("appVersion", ""))):
-            raise UsageError(f"{given or archive} has no appVersion that names Traefik's image.")
-        return Chart(archive, version, metadata["appVersion"], archive.name == self._pin.sha256)
+        if self.pin.repository and name != self.publisher.name:
+            raise UsageError(
+                f"{given or archive} holds the chart {name!r}, not {self.publisher.name!r}."
+            )
+        app_version = str(metadata.get("appVersion", ""))
+        if self.pin.app_image and not re.fullmatch(r"[\w.-]+", app_version):
+            raise UsageError(f"{given or archive} has no appVersion that names its image.")
+        return Chart(archive, version, app_version, archive.name == self.pin.sha256)

@@ -1,5 +1,7 @@
 """Gets a file by its SHA-256: from the cache, else from the mirror folder, else from its URL."""
 
+import hashlib
+import re
 import shutil
 import time
 from collections.abc import Mapping
@@ -10,7 +12,7 @@ from kindlab.errors import EnvironmentFailure, Unavailable
 from kindlab.host import network, progress
 from kindlab.host.network import shown
 from kindlab.settings import Settings
-from kindlab.supply.cache import Cache, sha256_of
+from kindlab.supply.cache import Cache, fingerprint, sha256_of
 
 _TIME_LIMIT = 3600
 _IF_LIMITED = "Wait, or use --registry-login, --registry-mirror or, for files, --mirror."
@@ -43,6 +45,22 @@ class Downloads:
                 self.save(url, to, sha256)
 
         return self.local(sha256) or self.cache.entry(f"downloads/{sha256}", download)
+
+    def unpinned(self, url: str, *, anew: bool = False) -> Path:
+        """A file of which no digest is known. It is fetched once, and then kept under its URL."""
+        pointer = f"unpinned/{fingerprint(url)}"
+        if not anew and (kept := self.remembered(pointer)):
+            return kept
+        with progress.step(f"Downloading {shown(url).rpartition('/')[2]}"):
+            content = self.content(url, {"Accept-Encoding": "identity"})
+        sha256 = hashlib.sha256(content).hexdigest()
+        self.cache.write(pointer, sha256)
+        return self.cache.entry(f"downloads/{sha256}", lambda to: to.write_bytes(content))
+
+    def remembered(self, pointer: str) -> Path | None:
+        """The download whose digest the cache has noted under that name."""
+        sha256 = self.cache.read(pointer)
+        return self.local(sha256) if re.fullmatch("[0-9a-f]{64}", sha256) else None
 
     def save(
         self, url: str, to: Path, sha256: str, headers: Mapping[str, str] | None = None

@@ -1,103 +1,89 @@
-"""Reads manifests/pins.toml, with a user's overrides laid over it."""
+"""The pins in force: kindlab's own, then the add-ons', the course's, and a user's --pins file."""
 
-import re
-import tomllib
+import copy
 from collections.abc import Iterator
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from datetime import date
-from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_origin
+from typing import Annotated
 
+from kindlab import old_names
+from kindlab.course.course import Course, Part, load
+from kindlab.course.schema import ChartPin, ImageName, Sha256, Url, Version
+from kindlab.course.toml_file import Place, Section, Table, TomlFile, form
 from kindlab.errors import UsageError, suggest
 from kindlab.host.network import shown
 from kindlab.resources import MANIFESTS
 from kindlab.supply.artifacts import Substitution
-from kindlab.supply.registry import REFERENCE
 
-Table = dict[str, Any]
-_Pin = TypeVar("_Pin")
+MANUAL = "docs/sources.md"
 # Digests describe one version of a thing, so they are replaced whole and never inherited.
 _DIGESTS = "sha256"
 _PLATFORMS = ("linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64")
-_URL = ("https?://[^/\\s]\\S*", "a URL that starts with http:// or https://")
-_SHAPES = {str: "text in quotes", bool: "true or false", list: "a list", dict: "a table"}
 _WHOLE_NODE = {"version", "image", "kind_config"}
-# What text must look like, by its key.
-_FORMS = {
-    _DIGESTS: ("[0-9a-f]{64}", "64 lower-case hexadecimal digits"),
-    "version": (r"\d[\w.+-]*", "a version such as 1.2.3, with no v in front"),
-    "url": _URL,
-    "checksum_url": _URL,
-    "repository": _URL,
-    "image": (REFERENCE.pattern, "NAME:TAG or NAME:TAG@sha256:DIGEST"),
-    "kind_config": ("stock|assembled", "stock or assembled"),
-    "end_of_support": (r"\d{4}-\d\d-\d\d", "a date such as 2027-02-28"),
-    "file": (r"[\w.+-]+-[^-/]+-[^-/]+\.(conda|tar\.bz2)", "the file name of a conda package"),
-}
+_CONDA_FILE = form(r"[\w.+-]+-[^-/]+-[^-/]+\.(conda|tar\.bz2)", "the file name of a conda package")
 
 
 @dataclass(frozen=True)
-class Defaults:
+class Defaults(Section):
     kubernetes: str
     helm: str
 
 
 @dataclass(frozen=True)
-class ToolPin:
-    version: str
-    url: str
-    checksum_url: str
+class ToolPin(Section):
+    version: Version
+    url: Url
+    checksum_url: Url
     package: str = ""
     member: str = ""
-    sha256: dict[str, str] = field(default_factory=dict)
+    sha256: dict[str, Sha256] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class NodePin:
-    version: str
-    image: str
-    kind_config: str
+class NodePin(Section):
+    version: Version
+    image: ImageName
+    kind_config: Annotated[str, form("stock|assembled", "stock or assembled")]
     packages: list[str] = field(default_factory=list)
     kind: str = "kind"
     canary: bool = False
-    end_of_support: str = ""
+    end_of_support: Annotated[str, form(r"\d{4}-\d\d-\d\d", "a date such as 2027-02-28")] = ""
 
 
 @dataclass(frozen=True)
-class ImagePin:
+class ImagePin(Section):
     need: str
-    image: str
+    image: ImageName
     recipe: str = ""
     package: str = ""
 
-
-@dataclass(frozen=True)
-class ChartPin:
-    version: str
-    repository: str
-    url: str
-    sha256: str = ""
-
     @property
-    def index_url(self) -> str:
-        return f"{self.repository.rstrip('/')}/index.yaml"
+    def loaded_for(self) -> str:
+        return old_names.NEEDS.get(self.need, self.need)
 
 
 @dataclass(frozen=True)
-class BundlePin:
-    version: str
-    url: str
-    sha256: dict[str, str]
+class StandInPin(Section):
+    recipe: str
+    packages: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class BundlePin(Section):
+    version: Version
+    url: Url
+    sha256: dict[str, Sha256]
 
     def url_of(self, file: str) -> str:
         return self.url.replace("{version}", self.version).replace("{file}", file)
 
 
 @dataclass(frozen=True)
-class PackagePin:
-    file: str
-    sha256: str
+class PackagePin(Section):
+    file: Annotated[str, _CONDA_FILE]
+    sha256: Sha256
 
     @property
     def version(self) -> str:
@@ -105,100 +91,122 @@ class PackagePin:
 
 
 @dataclass(frozen=True)
-class DebianPin:
+class DebianPin(Section):
     suite: str
     variant: str
     packages: list[str]
 
 
+@dataclass(frozen=True)
+class _Tables(Section):
+    defaults: Defaults
+    tools: dict[str, ToolPin]
+    nodes: dict[str, NodePin]
+    images: dict[str, ImagePin]
+    stand_ins: dict[str, StandInPin]
+    charts: dict[str, ChartPin]
+    bundles: dict[str, BundlePin]
+    packages: dict[str, PackagePin]
+    debian: dict[str, DebianPin]
+
+
 class Pins:
-    def __init__(self, overrides: Path | None = None) -> None:
-        self._file = overrides or MANIFESTS / "pins.toml"
-        self._table = read(MANIFESTS / "pins.toml")
+    def __init__(self, overrides: Path | None = None, course: Course | None = None) -> None:
+        self.course = course = course or load()
+        table = copy.deepcopy(_shipped())
+        for part in course.parts:
+            list(_override(table, _pins_of(part)))
+        tables = unmoved = _checked(table, course.own.file, ["pins"], course)
         self.substitutions: list[Substitution] = []
         if overrides:
-            changes = read(overrides)
-            for section in changes.keys() - self._table.keys():
-                raise self._wrong(f"unknown section [{section}]", suggest(section, self._table))
-            self.substitutions = list(_override(self._table, changes))
-        self.defaults = self._pin(Defaults, "defaults", self._table["defaults"])
-        self.tools = self._section(ToolPin, "tools")
-        self.nodes = self._section(NodePin, "nodes")
-        self.images = self._section(ImagePin, "images")
-        self.charts = self._section(ChartPin, "charts")
-        self.bundles = self._section(BundlePin, "bundles")
-        self.packages = self._section(PackagePin, "packages")
-        self.debian = self._section(DebianPin, "debian")
-        self._check_names()
+            file = TomlFile.read(overrides, MANUAL)
+            self.substitutions = list(_override(table, copy.deepcopy(file.table)))
+            tables = _checked(table, file, [], course)
+        self.defaults, self.tools, self.nodes = tables.defaults, tables.tools, tables.nodes
+        self.images, self.stand_ins = tables.images, tables.stand_ins
+        self.charts, self.bundles = tables.charts, tables.bundles
+        self.packages, self.debian = tables.packages, tables.debian
+        self.moved_charts = {n for n, pin in self.charts.items() if pin != unmoved.charts.get(n)}
+        self.kubernetes_lines = _matrix(course, "kubernetes", [*unmoved.nodes], [*self.nodes])
+        self.helm_lines = _matrix(course, "helm", _helms(unmoved), _helms(tables))
+        self._is_default_moved = tables.defaults != unmoved.defaults
 
-    def _check_names(self) -> None:
-        for name, tool in self.tools.items():
-            for platform in tool.sha256.keys() - _PLATFORMS:
-                problem = f'[tools."{name}"] has a digest for the unknown platform {platform!r}'
-                raise self._wrong(problem, suggest(platform, _PLATFORMS))
-        for line, node in self.nodes.items():
-            if node.kind not in self.tools:
-                kinds = [name for name in self.tools if name.startswith("kind")]
-                raise self._wrong(f'there is no [tools."{node.kind}"]', suggest(node.kind, kinds))
-            try:
-                date.fromisoformat(node.end_of_support or str(date.max))
-            except ValueError as problem:
-                raise self._wrong(f'nodes."{line}".end_of_support is no date: {problem}') from None
-        used = {tool.package for tool in self.tools.values()}
-        used |= {image.package for image in self.images.values()}
-        used = used.union(*(node.packages for node in self.nodes.values()))
-        for name in used - self.packages.keys() - {""}:
-            raise self._wrong(f'there is no [packages."{name}"]', suggest(name, self.packages))
+    def default_line(self, product: str) -> str:
+        """Of `kubernetes` or `helm`: the usual one, unless the course's matrix leaves it out."""
+        usual: str = getattr(self.defaults, product)
+        lines = self.helm_lines if product == "helm" else self.kubernetes_lines
+        return usual if usual in lines or self._is_default_moved else max(lines)
 
-    def _section(self, kind: type[_Pin], section: str) -> dict[str, _Pin]:
-        if not isinstance(self._table[section], dict):
-            raise self._wrong(f"{section} must be a table")
-        pins: dict[str, _Pin] = {}
-        for name, table in self._table[section].items():
-            for rest in filter(str.isdigit, table) if isinstance(table, dict) else ():
-                raise self._wrong(
-                    f"a dot splits the name {name}.{rest}", f'Write [{section}."{name}.{rest}"].'
-                )
-            # The shipped pins come first, and one that lacks keys may be a misspelling of them.
-            near = get_close_matches(name, pins, n=1)
-            hint = f"Did you mean {near[0]}? A new pin needs every key." if near else ""
-            pins[name] = self._pin(kind, f'{section}."{name}"', table, hint)
-        return pins
-
-    def _pin(self, kind: type[_Pin], where: str, table: object, hint: str = "") -> _Pin:
-        if not isinstance(table, dict):
-            raise self._wrong(f"{where} must be a table")
-        known = {key.name: key for key in fields(kind)}  # type: ignore[arg-type]
-        for name, value in table.items():
-            if name not in known:
-                raise self._wrong(f"[{where}] has no key {name!r}", suggest(name, known))
-            self._check(f"{where}.{name}", value, get_origin(its := known[name].type) or its)
-        for name, key in known.items():
-            if name not in table and key.default is MISSING and key.default_factory is MISSING:
-                raise self._wrong(f"[{where}] lacks {name!r}", hint)
-        return kind(**table)
-
-    def _check(self, where: str, value: Any, shape: Any) -> None:
-        if not isinstance(value, shape):
-            raise self._wrong(f"{where} must be {_SHAPES[shape]}, not {value!r}")
-        key = where.rpartition(".")[2]
-        if isinstance(value, dict | list):
-            for item in value.values() if isinstance(value, dict) else value:
-                self._check(where, item, str)
-        elif (form := _FORMS.get(key)) and not re.fullmatch(form[0], str(value)):
-            raise self._wrong(f"{where} must be {form[1]}, not {_brief(value)!r}")
-
-    def _wrong(self, problem: str, fix: str = "") -> UsageError:
-        return UsageError(f"{self._file}: {problem}.", fix or "docs/sources.md gives the format.")
+    @property
+    def recipe_folders(self) -> list[Path]:
+        theirs = [Path(part.says.recipes) for part in self.course.parts if part.says.recipes]
+        return [MANIFESTS / "images", *theirs]
 
 
-def read(path: Path) -> Table:
-    try:
-        raw = path.read_bytes()
-        utf_16 = raw.startswith((b"\xff\xfe", b"\xfe\xff"))  # PowerShell's redirection
-        return tomllib.loads(raw.decode("utf-16" if utf_16 else "utf-8-sig"))
-    except (OSError, ValueError) as problem:
-        raise UsageError(f"Cannot read {path} as TOML in UTF-8: {problem}.") from None
+@cache
+def _shipped() -> Table:
+    return TomlFile.read(MANIFESTS / "pins.toml").table
+
+
+def _pins_of(part: Part) -> Table:
+    """With only those keys of its charts that it gives, so that it can change an add-on's."""
+    given = part.file.table.get("charts", {})
+    charts = {
+        name: {key: value for key, value in asdict(pin).items() if key in given[name]}
+        for name, pin in part.says.charts.items()
+    }
+    return copy.deepcopy(part.says.pins | ({"charts": charts} if charts else {}))
+
+
+def _checked(table: Table, file: TomlFile, within: Place, course: Course) -> _Tables:
+    tables = file.checked(_Tables, table, within)
+
+    def wrong(place: Place, problem: str, fix: str = "") -> UsageError:
+        return file.wrong([*([] if place[0] == "charts" else within), *place], problem, fix)
+
+    for name, tool in tables.tools.items():
+        for platform in tool.sha256.keys() - _PLATFORMS:
+            problem = f"has a digest for the unknown platform {platform!r}"
+            raise wrong(["tools", name], problem, suggest(platform, _PLATFORMS))
+    for line, node in tables.nodes.items():
+        if node.kind not in tables.tools:
+            kinds = [name for name in tables.tools if name.startswith("kind")]
+            raise wrong(["nodes", line, "kind"], "is no tool", suggest(node.kind, kinds))
+        try:
+            date.fromisoformat(node.end_of_support or str(date.max))
+        except ValueError as error:
+            raise wrong(["nodes", line, "end_of_support"], f"is no date: {error}") from None
+    for name, image in tables.images.items():
+        if fix := course.needs.fix_for(image.need):
+            raise wrong(["images", name, "need"], f"is the unknown need {image.need!r}", fix)
+    for name, chart in tables.charts.items():
+        if not (chart.path or (chart.version and (chart.repository or chart.url))):
+            fix = "Give it a path, or a version with a repository or a url."
+            raise wrong(["charts", name], "does not say where the chart is", fix)
+        if chart.app_image and chart.app_image not in tables.images:
+            fix = "Pin it under [pins.images], or name the image under the chart's images."
+            raise wrong(["charts", name, "app_image"], "is no pinned image", fix)
+    for section in ("tools", "images", "nodes", "stand_ins"):
+        for name, pin in getattr(tables, section).items():
+            used = set(getattr(pin, "packages", None) or [getattr(pin, "package", "")])
+            for package in used - tables.packages.keys() - {""}:
+                fix = suggest(package, tables.packages)
+                raise wrong([section, name], f"names the unknown package {package!r}", fix)
+    return tables
+
+
+def _helms(tables: _Tables) -> list[str]:
+    return [name.removeprefix("helm-") for name in tables.tools if name.startswith("helm-")]
+
+
+def _matrix(course: Course, product: str, pinned: list[str], with_users: list[str]) -> list[str]:
+    """A line that a user's --pins adds always joins it."""
+    listed = getattr(course.own.says.matrix, product)
+    for number, line in enumerate(listed):
+        if line not in with_users:
+            problem, fix = f"is {line}, which is not pinned", suggest("", with_users)
+            raise course.own.file.wrong(["matrix", product, number], problem, fix)
+    return sorted({*(listed or pinned), *set(with_users).difference(pinned)})
 
 
 def _override(pinned: Table, changes: Table, where: str = "") -> Iterator[Substitution]:

@@ -1,4 +1,4 @@
-"""Pulls an image into an archive, by the OCI distribution protocol.
+"""Pulls an image into an archive, or a chart, by the OCI distribution protocol.
 
 Going through the engine instead would put official names in the user's image store, and
 `docker save` writes archives that kind cannot load when that store is containerd's.
@@ -8,14 +8,15 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import SplitResult, urlencode, urlsplit
 
-from kindlab.errors import EnvironmentFailure, Unavailable, UsageError
+from kindlab.course.image_names import Reference
+from kindlab.errors import EnvironmentFailure, Unavailable
 from kindlab.host import machine, progress
 from kindlab.host.network import Refused, shown
 from kindlab.supply import logins
@@ -32,40 +33,7 @@ _MANIFEST_TYPES = (
 )
 _DOCKER_LAYER = "application/vnd.docker.image.rootfs.diff.tar.gzip"
 _DIGEST = re.compile("sha256:([0-9a-f]{64})")
-REFERENCE = re.compile(
-    r"(?:(?P<registry>localhost|[^/]*[.:][^/]*)/)?(?P<repository>[a-z0-9._/-]+)"
-    r"(?::(?P<tag>[\w.-]+))?(?:@(?P<digest>sha256:[0-9a-f]{64}))?"
-)
-
-
-@dataclass(frozen=True)
-class Reference:
-    registry: str
-    repository: str
-    tag: str
-    digest: str
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        if not (match := REFERENCE.fullmatch(text)):
-            raise UsageError(f"{text!r} is no image name.", "Write NAME:TAG or NAME:TAG@sha256:...")
-        registry, repository = match["registry"] or "docker.io", match["repository"]
-        if registry == "docker.io" and "/" not in repository:
-            repository = f"library/{repository}"
-        return cls(registry, repository, match["tag"] or "latest", match["digest"] or "")
-
-    @property
-    def full_name(self) -> str:
-        """The name under which the kubelet asks containerd for it."""
-        return f"{self.registry}/{self.repository}:{self.tag}"
-
-    def endpoint(self, mirror: str | None) -> str:
-        if mirror:
-            return f"{mirror}/v2/"
-        if self.registry == "docker.io":
-            return "https://registry-1.docker.io/v2/"
-        loopback = self.registry.partition(":")[0] in {"localhost", "127.0.0.1"}
-        return f"{'http' if loopback else 'https'}://{self.registry}/v2/"
+_CHART_LAYER = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 
 
 class Pull:
@@ -78,7 +46,7 @@ class Pull:
     def write(self, to: Path, name: str) -> None:
         """The caller holds the image's lock, which covers its folder of layers too."""
         kept = self._downloads.cache.root / "layers" / to.stem
-        try:
+        with self._understood():
             manifest = self._manifest(self._reference.digest or self._reference.tag)
             if "manifests" in manifest:
                 manifest = self._manifest(self._for_this_machine(manifest["manifests"]))
@@ -86,13 +54,52 @@ class Pull:
             if not _runs_here(json.loads(settings)):
                 raise self._lacks_platform()
             layers = [self._layer(layer, to.parent, kept) for layer in manifest["layers"]]
+        write_archive(to, name, settings, layers)
+        shutil.rmtree(kept, ignore_errors=True)
+
+    def digest(self) -> str:
+        """That of whatever the tag names now."""
+        with self._understood():
+            content = self._read(f"manifests/{self._reference.tag}")
+            json.loads(content)["schemaVersion"]  # a proxy's page has a digest too
+        return f"sha256:{hashlib.sha256(content).hexdigest()}"
+
+    def tags(self) -> list[str]:
+        tags: list[str] = []
+        with self._understood():
+            # A registry may give them in pages, or ignore the request for the next one.
+            while page := json.loads(self._read("tags/list", last="".join(tags[-1:])))["tags"]:
+                if page[-1] in tags:
+                    break
+                tags += page
+        return tags
+
+    def chart_sha256(self) -> str:
+        with self._understood():
+            for layer in self._manifest(self._reference.tag)["layers"]:
+                if layer["mediaType"] == _CHART_LAYER:
+                    return _sha256_in(layer)
+        raise Unavailable(f"{self._reference.full_name} is no chart.")
+
+    def chart(self, sha256: str) -> Path:
+        with self._understood():
+            return self._downloads.local(sha256) or self._downloads.cache.entry(
+                f"downloads/{sha256}", lambda to: self._blob(sha256, to.parent)
+            )
+
+    @contextmanager
+    def _understood(self) -> Iterator[None]:
+        try:
+            yield
         except (ValueError, LookupError, TypeError, AttributeError):
             raise EnvironmentFailure(
                 f"The answer for {self._reference.full_name} is not that of a container registry.",
                 "Check --registry-mirror and any proxy.",
             ) from None
-        write_archive(to, name, settings, layers)
-        shutil.rmtree(kept, ignore_errors=True)
+
+    def _read(self, path: str, **query: str) -> bytes:
+        url = self._url(path, **query)
+        return self._authorized(lambda: self._downloads.content(url, self._headers))
 
     def _for_this_machine(self, entries: list[dict[str, Any]]) -> str:
         for entry in entries:
@@ -107,8 +114,7 @@ class Pull:
         )
 
     def _manifest(self, version: str) -> Any:
-        url = self._url(f"manifests/{version}")
-        content = self._authorized(lambda: self._downloads.content(url, self._headers))
+        content = self._read(f"manifests/{version}")
         if (pinned := _DIGEST.fullmatch(version)) and (
             hashlib.sha256(content).hexdigest() != pinned[1]
         ):
@@ -196,9 +202,10 @@ class Pull:
             progress.say(f"There is no login for {self._host}, so the pull is anonymous.")
         return login
 
-    def _url(self, path: str) -> str:
+    def _url(self, path: str, **terms: str) -> str:
         # `ns` tells a mirror of several registries which one is meant, as containerd does.
-        query = f"?{urlencode({'ns': self._reference.registry})}" if self._mirror else ""
+        terms["ns"] = self._reference.registry if self._mirror else ""
+        query = f"?{urlencode({k: v for k, v in terms.items() if v})}".rstrip("?")
         return f"{self._reference.endpoint(self._mirror)}{self._reference.repository}/{path}{query}"
 
 

@@ -4,17 +4,22 @@ import re
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from kindlab.errors import EnvironmentFailure, Unavailable, UsageError, either
+from kindlab import old_names
+from kindlab.course.course import load
+from kindlab.course.image_names import Reference
+from kindlab.course.lock_file import Lock
+from kindlab.errors import EnvironmentFailure, Unavailable, UsageError, either, suggest
 from kindlab.host import process, progress
+from kindlab.host.network import is_loopback, shown
 from kindlab.settings import Settings
-from kindlab.supply.artifacts import Chart, Image, Node, Substitution, Tool
+from kindlab.supply.artifacts import Chart, Node, Substitution, Tool
 from kindlab.supply.assembly import debian
 from kindlab.supply.assembly.source import Packages, runs_here
-from kindlab.supply.chart import TraefikCharts
+from kindlab.supply.chart import ChartSource
 from kindlab.supply.download import Downloads
-from kindlab.supply.pins import ImagePin, NodePin, Pins
-from kindlab.supply.registry import Reference
+from kindlab.supply.pins import NodePin, Pins
 from kindlab.supply.upstream import Upstream
 
 _PREFETCHED = "prefetched-source"
@@ -23,21 +28,32 @@ _PREFETCHED = "prefetched-source"
 class Supplier:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.pins = Pins(settings.pins)
+        self.course = load(settings.course)
+        self.pins = Pins(settings.pins, self.course)
+        self.lock = Lock.read(self.course.root)
+        self._charts: dict[str, Chart] = {}
+        self._check_chart_choices()
         self.downloads = Downloads(settings)
         self.cache = self.downloads.cache
         self.substitutions = list(self.pins.substitutions)
-        self.aliases: dict[str, str] = {}  # the real version of each image that stands in
+        self.aliases: dict[str, str] = {}  # each image that stands in, and its version if other
         self.kubernetes = self._release_line(
             "Kubernetes",
-            settings.kubernetes or self.pins.defaults.kubernetes,
+            settings.kubernetes or self.pins.default_line("kubernetes"),
             {line: pin.version for line, pin in self.pins.nodes.items()},
         )
         self._helm_line = self._release_line(
             "Helm",
-            settings.helm or self.pins.defaults.helm,
+            settings.helm or self.pins.default_line("helm"),
             {n[5:]: pin.version for n, pin in self.pins.tools.items() if n.startswith("helm-")},
         )
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name not in old_names.SUPPLIER_ATTRIBUTES:
+                raise AttributeError(f"A Supplier has no {name}.")
+            return getattr(self, old_names.SUPPLIER_ATTRIBUTES[name])(old_names.CHART)
 
     @cached_property
     def source(self) -> Upstream | Packages:
@@ -95,47 +111,51 @@ class Supplier:
             self.substitute("node image", official, f"Kubernetes {node.version}", "assembled")
         return node
 
-    def images(self, need: str) -> dict[str, Image]:
-        """The images that a need calls for, by the names that they take inside the node."""
-        pins = [pin for pin in self.pins.images.values() if pin.need == need]
-        if need == "chart":
-            pins = [self._for_chart(pin) for pin in pins]
-        images = {}
-        for pin in pins:
-            reference = Reference.parse(pin.image)
-            images[reference.full_name] = self.source.image(pin)
-            if isinstance(self.source, Packages):
-                self._note_assembled(pin, reference)
-        if need == "chart" and (tag := self.traefik_image_tag):
-            images |= {f"{name.rpartition(':')[0]}:{tag}": image for name, image in images.items()}
-        return images
-
-    @cached_property
-    def charts(self) -> TraefikCharts:
-        return TraefikCharts(
-            self.pins.charts["traefik"],
+    def chart_source(self, name: str) -> ChartSource:
+        pin = self.pins.charts[name]
+        locked = self.lock.charts.get(f"{name} {pin.version}", "").removeprefix("sha256:")
+        is_own = name in self.course.own.says.charts
+        return ChartSource(
+            name,
+            replace(pin, sha256=pin.sha256 or ("" if pin.path else locked)),
             self.downloads,
             helm=lambda: self.helm.path,
-            may_download=isinstance(self.source, Upstream),
+            may_download=self.may_contact((pin.repository or pin.url) if is_own else ""),
         )
 
-    @cached_property
-    def traefik_chart(self) -> Chart:
-        chart = self.charts.find(self.settings.traefik_chart)
-        pin, asked = self.pins.charts["traefik"], self.settings.traefik_chart
-        # A pin with no digest comes from --pins, which is reported already.
-        if not chart.is_pinned and (asked or pin.sha256 or chart.version != pin.version):
-            used = chart.version + (", another archive" if chart.version == pin.version else "")
-            why = "--traefik-chart" if asked else "from the cache"
-            self.substitute("Traefik chart", pin.version, used, why)
-        return chart
+    def chart(self, name: str) -> Chart:
+        if name not in self._charts:
+            self._charts[name] = self._find_chart(name)
+        return self._charts[name]
 
-    @property
-    def traefik_image_tag(self) -> str | None:
-        """The assembled Traefik's real version, by which the chart chooses the flags to pass."""
-        if isinstance(self.source, Upstream):
+    def chart_image_tag(self, name: str) -> str | None:
+        """The real version of the assembled program, where one runs in the chart's image."""
+        image = self.pins.images.get(self.pins.charts[name].app_image)
+        if isinstance(self.source, Upstream) or not (image and image.package):
             return None
-        return f"v{self.pins.packages[self.pins.images['traefik'].package].version}"
+        prefix = "v" if Reference.parse(image.image).tag.startswith("v") else ""
+        return prefix + self.pins.packages[image.package].version
+
+    def chart_overrides(self, name: str) -> tuple[str, ...]:
+        """Helm's arguments that the loaded image calls for."""
+        value, tag = self.pins.charts[name].tag_value, self.chart_image_tag(name)
+        return ("--set", f"{value}={tag}") if value and tag else ()
+
+    def may_contact(self, url: str) -> bool:
+        """Of an address that the course gives. `packages` goes no further than this machine."""
+        return isinstance(self.source, Upstream) or is_loopback(url)
+
+    def file(self, url: str) -> Path:
+        """One that the course names by its address."""
+        sha256 = self.lock.files.get(shown(url), "").removeprefix("sha256:")
+        if sha256 and (local := self.downloads.local(sha256)):
+            return local
+        if not self.may_contact(url):
+            raise Unavailable(
+                f"--sources packages does not contact the publisher of {shown(url)}.",
+                "Use --sources upstream, or lock the course and put that file in --mirror.",
+            )
+        return self.downloads.get(url, sha256) if sha256 else self.downloads.unpinned(url)
 
     def bundle(self, name: str) -> list[Path]:
         """A published set of files, such as CRDs."""
@@ -167,24 +187,24 @@ class Supplier:
             self.substitute(program, pin.version, tool.version, "nearest package")
         return tool
 
-    def _for_chart(self, pin: ImagePin) -> ImagePin:
-        reference, tag = Reference.parse(pin.image), self.traefik_chart.app_version
-        if reference.tag == tag:
-            return pin
-        used = replace(reference, tag=tag).full_name
-        if isinstance(self.source, Upstream):
-            self.substitute("Traefik image", reference.tag, tag, "the chart's own, pulled by tag")
-        return replace(pin, image=used)
+    def _find_chart(self, name: str) -> Chart:
+        source, asked = self.chart_source(name), self.settings.chart_choices.get(name)
+        chart, pin = source.find(asked.wanted if asked else None), source.pin
+        is_as_declared = not asked and chart.version.lstrip("v") == pin.version.lstrip("v")
+        if is_as_declared and not pin.sha256:
+            # One that --pins has moved is reported already.
+            return replace(chart, is_pinned=name not in self.pins.moved_charts)
+        if not chart.is_pinned:
+            used = chart.version + (", another archive" if chart.version == pin.version else "")
+            why = asked.flag if asked else "from the cache"
+            self.substitute(f"{name.capitalize()} chart", pin.version or "the course's", used, why)
+        return chart
 
-    def _note_assembled(self, pin: ImagePin, reference: Reference) -> None:
-        version = self.pins.packages[pin.package].version if pin.package else ""
-        line = reference.tag.removeprefix("v").partition("-")[0]
-        why = "assembled" if not version or f"{version}.".startswith(f"{line}.") else "alias"
-        used = f"{pin.recipe} {version or 'from Debian'}"
-        name = reference.full_name.removeprefix("docker.io/library/")
-        self.substitute("image", name, used, why)
-        if why == "alias":
-            self.aliases[name] = version
+    def _check_chart_choices(self) -> None:
+        for name in self.settings.chart_choices.keys() - self.pins.charts.keys():
+            hint = suggest(name, self.pins.charts)
+            fix = hint if hint.endswith("?") else f"Declare it as [charts.{name}] in kindlab.toml."
+            raise UsageError(f"--chart names {name}, which is no chart of this course.", fix)
 
     def _choose_source(self) -> str:
         cached = self._source_in_cache()

@@ -6,6 +6,7 @@ import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from kindlab.course.image_names import Reference
 from kindlab.errors import EnvironmentFailure
 from kindlab.host import machine, network, progress
 from kindlab.host.network import shown
@@ -14,7 +15,7 @@ from kindlab.supply.artifacts import Image, Node, Tool
 from kindlab.supply.cache import fingerprint
 from kindlab.supply.download import Downloads
 from kindlab.supply.pins import ImagePin, NodePin, ToolPin
-from kindlab.supply.registry import Pull, Reference
+from kindlab.supply.registry import Pull
 
 _PROBE_SECONDS = 3
 
@@ -68,13 +69,17 @@ class Upstream:
         return Image(self._downloads.cache.entry(f"images/{label}-{key}.tar", pull), name)
 
     def _published_checksum(self, pin: ToolPin) -> str:
-        url = _filled(pin.checksum_url, pin)
+        url = checksum_url(pin)
         text, name = self._downloads.text(url), _filled(pin.url, pin).rpartition("/")[2]
         # One file may list the checksums of a whole release.
         line = next((line for line in text.splitlines() if line.endswith(f" {name}")), text)
         if not (checksum := re.match(r"\s*([0-9a-f]{64})\b", line)):
             raise EnvironmentFailure(f"{shown(url)} holds no SHA-256.", "Check any proxy.")
         return checksum[1]
+
+
+def checksum_url(tool: ToolPin) -> str:
+    return _filled(tool.checksum_url, tool)
 
 
 def _outage(url: str) -> str:

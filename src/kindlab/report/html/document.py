@@ -16,7 +16,7 @@ from kindlab.report.html.chart import chart
 from kindlab.report.html.grid import STATES, Grid
 from kindlab.report.html.overview import Overview
 from kindlab.report.html.transcripts import Transcripts
-from kindlab.report.model import Report
+from kindlab.report.model import Report, version_labels
 from kindlab.text.plain import printable
 
 _PACKAGE = "kindlab.report.html"
@@ -31,6 +31,7 @@ def render(cells: Sequence[Report]) -> str:
         grid=grid,
         overview=Overview(grid),
         transcripts=Transcripts(),
+        version_labels={k: v for c in cells for k, v in version_labels(c.environment).items()},
         style=Markup(style),
         script=Markup(script),
         policy=(

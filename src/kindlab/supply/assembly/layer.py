@@ -59,6 +59,10 @@ class Layer:
     def add_link(self, path: str, target: str) -> None:
         self._new(path, tarfile.SYMTYPE, 0o777).linkname = target
 
+    def add_link_unless_taken(self, path: str, target: str) -> None:
+        if _key(path) not in self._members:
+            self.add_link(path, target)
+
     def add_folder(self, path: str, mode: int = 0o755) -> None:
         self._new(path, tarfile.DIRTYPE, mode)
 

@@ -41,7 +41,8 @@ class Packages:
             files["kind/version"].write_text(f"v{version}")
             for part, part_name in recipe.preloaded.items():
                 archive = files[f"kind/images/{part}.tar"] = to.with_name(f"{part}.tar")
-                assembler.write(Recipe.named(part), archive, part_name.format(version=version))
+                inner = Recipe.named(part, self._pins)
+                assembler.write(inner, archive, part_name.format(version=version))
             assembler.write(recipe, to, name, files)
 
         image = self._assembled("node", packages, write)
@@ -57,7 +58,7 @@ class Packages:
         packages: Sequence[PackagePin],
         write: Callable[[Assembler, Recipe, Path, str], None],
     ) -> Image:
-        recipe = Recipe.named(recipe_name)
+        recipe = Recipe.named(recipe_name, self._pins)
         key = recipe.fingerprint(self._pins, packages)
         name = f"localhost/kindlab/{recipe.name}:{key}"
         label = " ".join([recipe.name, *(package.version for package in packages[:1])])

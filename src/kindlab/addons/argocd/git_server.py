@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from kindlab.drive.argocd import NAMESPACE
+from kindlab.addons.argocd.client import NAMESPACE
 from kindlab.drive.kubectl import Kubectl
 from kindlab.drive.shell import to_yaml
-from kindlab.drive.waits import Wait
 
 _ADDRESS = f"git://git.{NAMESPACE}.svc"
 _IN_SERVER = f"exec -i -n {NAMESPACE} deployment/git --"
@@ -17,7 +16,7 @@ _END = "END-OF-FILE"
 
 
 class GitServer:
-    def __init__(self, kubectl: Kubectl, owner: str = "kindlab") -> None:
+    def __init__(self, kubectl: Kubectl, owner: str) -> None:
         self._kubectl = kubectl
         self._owner = owner
 
@@ -30,13 +29,3 @@ class GitServer:
             lines += [f"M 644 inline {name}", f"data <<{_END}", text.rstrip("\n"), _END]
         self._kubectl(f"{_IN_SERVER} sh -c", _IMPORT, path, stdin="\n".join(lines) + "\n")
         return f"{_ADDRESS}/{path}"
-
-    def wait_until_reachable(self, wait: Wait) -> None:
-        url = self.commit("probe", {"README": "Shows that the server answers."})
-        ask = f"exec -n {NAMESPACE} deployment/argocd -c repo-server -- git ls-remote {url}"
-
-        def answer() -> str:
-            output = self._kubectl(ask, check=False)
-            return output.stdout + output.stderr
-
-        wait.until("Argo CD reaches the Git server", answer, contains="refs/heads/main")

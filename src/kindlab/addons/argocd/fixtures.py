@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pytest
 
+from kindlab.addons.argocd.client import ArgoCD
+from kindlab.addons.argocd.git_server import GitServer
 from kindlab.drive.api import Api
-from kindlab.drive.argocd import ArgoCD
-from kindlab.drive.git_server import GitServer
 from kindlab.drive.kubectl import Kubectl
 from kindlab.plugin.experiment import Experiment
 from kindlab.plugin.fixtures import require

@@ -1,5 +1,5 @@
 # Argo CD's controllers, without its API server, UI or SSO, and a Git server for them to read.
-# The add-on fills in the images from pins.toml. Commands are given in full, so that the official
+# The images are the pins of addon.toml. Commands are given in full, so that the official
 # and the assembled images run alike. CPU is requested because a busy control plane would starve
 # pods that ask for none.
 apiVersion: v1
@@ -71,12 +71,12 @@ spec:
       initContainers:
         - name: redis
           restartPolicy: Always
-          image: $redis
+          image: pin:redis
           resources: { requests: { cpu: 50m } }
           command: [redis-server, --bind, 127.0.0.1, --save, ""]
         - name: repo-server
           restartPolicy: Always
-          image: $argocd
+          image: pin:argocd
           resources: { requests: { cpu: 100m } }
           command: [tini, --, argocd-repo-server, --redis=127.0.0.1:6379]
           env: [{ name: ARGOCD_GPG_ENABLED, value: "false" }]
@@ -86,7 +86,7 @@ spec:
             failureThreshold: 120
       containers:
         - name: application-controller
-          image: $argocd
+          image: pin:argocd
           resources: { requests: { cpu: 100m } }
           command:
             - argocd-application-controller
@@ -98,7 +98,7 @@ spec:
             periodSeconds: 1
             timeoutSeconds: 10
         - name: applicationset-controller
-          image: $argocd
+          image: pin:argocd
           resources: { requests: { cpu: 100m } }
           command:
             - argocd-applicationset-controller
@@ -127,7 +127,7 @@ spec:
       containers:
         # Read-only over the network: commits arrive through `kubectl exec`.
         - name: git
-          image: $argocd
+          image: pin:argocd
           resources: { requests: { cpu: 100m } }
           command: [tini, --, git, daemon, --reuseaddr, --export-all, --base-path=/srv/git]
           workingDir: /srv/git
