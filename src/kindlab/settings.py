@@ -141,7 +141,8 @@ def _parsed(name: str, origin: str, text: str) -> Any:
 
 
 def _labs(given: str | None) -> Path | None:
-    if given and not _path(given).is_dir():
+    """The variable may be set before its folder exists, for commands that read no labs."""
+    if given and given != os.environ.get(_variable("labs")) and not _path(given).is_dir():
         raise UsageError(f"--labs is {given!r}, but it must be a folder that exists.")
     return _path(given) if given else None
 

@@ -2,7 +2,6 @@ import json
 import os
 import secrets
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -12,10 +11,13 @@ from support.commands import KINDLAB, kindlab, stand_in
 
 from kindlab.cluster import inventory
 from kindlab.cluster.lifecycle import Clusters
+from kindlab.course.course import load
 from kindlab.host import engine
+from kindlab.resources import MANIFESTS
 from kindlab.settings import Settings
 from kindlab.supply.cache import Cache
 
+STOCK = MANIFESTS / "kind" / "stock.yaml"
 _CONTENT = ("conda", "tools", "downloads", "images", "debian", "charts")
 # `stuck` notes that it has begun, and then only something from outside can end it.
 _LAB = """
@@ -148,11 +150,12 @@ class FakeEngine:
             delete) docker rm "${{3#*=}}";;
             esac
         """
-        node = SimpleNamespace(image=SimpleNamespace(name="node"), kind_config=Path(os.devnull))
+        node = SimpleNamespace(image=SimpleNamespace(name="node"), kind_config=STOCK)
         node.version = kubernetes
         supplier = SimpleNamespace(
             cache=Cache(self.cache),
             settings=Settings.load(),
+            course=load(),
             kind=SimpleNamespace(path=stand_in(self.bin, "kind", script)),
             node=node,
             kubernetes=kubernetes,

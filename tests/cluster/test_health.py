@@ -25,7 +25,7 @@ class ScriptedApi(dict):
 
     def __init__(self, ready="True"):
         node = {"metadata": {}, "status": {"conditions": [{"type": "Ready", "status": ready}]}}
-        self.update({"/nodes": {"items": [node]}, "/runningpods/": {"items": []}})
+        self.update({"/nodes/node": node, "/runningpods/": {"items": []}})
 
     def request(self, method, path, **options):
         answer = next((self[end] for end in self if path.endswith(end)), NOT_FOUND)

@@ -26,7 +26,7 @@ READY = """
 def supplier():
     supplier = Supplier(Settings.load())
     try:
-        assert supplier.traefik_chart
+        assert supplier.chart("traefik")
     except Unavailable as missing:
         pytest.skip(missing.cause)
     return supplier
@@ -36,8 +36,8 @@ def supplier():
 def installer(supplier, learner, kept_cluster):
     """A learner with the chart unpacked in ./traefik, and the image to go with it."""
     installer = learner("helm-install/install")
-    installer.types(shlex.join(["tar", "-xzf", str(supplier.traefik_chart.archive)]))
-    tag = supplier.traefik_image_tag
+    installer.types(shlex.join(["tar", "-xzf", str(supplier.chart("traefik").archive)]))
+    tag = supplier.chart_image_tag("traefik")
     installer.write("image.yaml", f"image: {{tag: {tag}}}" if tag else "")
     api = installer.coach.connection.api
     with sharing.turn(Path(kept_cluster["tools"]).parent, alone=False, exclusive="traefik"):

@@ -21,7 +21,7 @@ LESSON = (LABS.parent / "manifests" / "helm-install" / FILE).read_text()
 @pytest.fixture
 def chart():
     try:
-        return Supplier(replace(Settings.load(), offline=True)).traefik_chart
+        return Supplier(replace(Settings.load(), offline=True)).chart("traefik")
     except EnvironmentFailure as missing:
         pytest.skip(missing.cause)
 
@@ -32,7 +32,7 @@ def writer(request, learner, tmp_path):
     if request.param == "with the chart":
         request.getfixturevalue("chart")
     else:
-        empty = {"cache": tmp_path / "cache", "mirror": None, "traefik_chart": None}
+        empty = {"cache": tmp_path / "cache", "mirror": None, "chart": ()}
         writer.coach.settings = replace(writer.coach.settings, **empty)
     return writer
 

@@ -13,7 +13,7 @@ from kindlab.supply.pins import Pins
 from kindlab.supply.supplier import Supplier
 
 SHIPPED = Pins()
-CHART, HELM, KUBERNETES = cells.CANARIES
+CHART, HELM, KUBERNETES = CANARIES = cells.canaries(SHIPPED)
 IMAGE = f"kindest/node:v1.99.1@sha256:{'a' * 64}"
 
 
@@ -62,7 +62,7 @@ def test_newest_chart_is_the_highest_release_and_excuses_claims_about_the_pin(se
     found = newest.find(CHART, settings, built_in_claims())
 
     assert found.arguments == [
-        "--traefik-chart=99.10.0",
+        "--chart=traefik=99.10.0",
         "--allow-blocked=helm-install/traefik-metadata",
     ]
 
@@ -71,7 +71,7 @@ def test_pinned_chart_that_is_still_the_newest_excuses_nothing(server, settings)
     pinned = SHIPPED.charts["traefik"].version
     publishing.publish_charts(server, {pinned: b""})
     found = newest.find(CHART, settings, built_in_claims())
-    assert found.arguments == [f"--traefik-chart={pinned}"]
+    assert found.arguments == [f"--chart=traefik={pinned}"]
 
 
 def test_newest_chart_brings_the_gateway_api_of_its_traefik(github, server, settings):
@@ -84,7 +84,7 @@ def test_newest_chart_brings_the_gateway_api_of_its_traefik(github, server, sett
 
     found = newest.find(CHART, settings, [])
 
-    assert found.what == "Traefik chart 43.0.0 with Gateway API 1.6.1"
+    assert found.what == "Traefik chart 43.0.0 with gateway-api 1.6.1"
     assert [r.query for r in server.requests if r.query] == ["ref=v3.8.0", "ref=v1.6.1"]
     files = supplier_for(found, settings).bundle("gateway-api")
     assert [file.read_text() for file in files] == names
@@ -133,7 +133,7 @@ def test_newest_kind_is_used_for_a_line_that_is_pinned_with_another(github, serv
     assert (supplier.kind.version, supplier.node_pin.version) == ("0.99.0", "1.37.9")
 
 
-@pytest.mark.parametrize("cell", cells.CANARIES, ids=lambda cell: cell.name)
+@pytest.mark.parametrize("cell", CANARIES, ids=lambda cell: cell.name)
 def test_answer_that_names_no_release_is_refused(github, server, settings, cell):
     server.serve("/helm4-latest-version", b"<html>Blocked</html>")
     publish_kind(server, "package defaults")
@@ -142,7 +142,7 @@ def test_answer_that_names_no_release_is_refused(github, server, settings, cell)
 
 
 @pytest.mark.parametrize("mode", [{"sources": "packages"}, {"offline": True}])
-@pytest.mark.parametrize("cell", cells.CANARIES, ids=lambda cell: cell.name)
+@pytest.mark.parametrize("cell", CANARIES, ids=lambda cell: cell.name)
 def test_no_publisher_is_asked_where_a_run_would_ask_none(github, server, settings, cell, mode):
     with pytest.raises(Unavailable, match="does not contact"):
         newest.find(cell, replace(settings, **mode), [])

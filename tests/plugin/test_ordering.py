@@ -3,6 +3,7 @@
 import pytest
 
 from kindlab.claims.claim import Claim
+from kindlab.course.course import load
 from kindlab.plugin.ordering import place_in_line
 
 pytestmark = pytest.mark.usefixtures("offline")
@@ -45,7 +46,10 @@ def test_what_took_longest_last_time_starts_first(course):
 
 def test_claims_line_up_as_their_needs_come_to_be_met_and_then_by_length():
     needs = {"api": ["api"], "argo": ["argocd"], "short": ["pods"], "long": ["pods"], "helm": []}
-    claims = [Claim(name, "", "", (*n,), (), None, False, None) for name, n in needs.items()]
+    claims = [
+        Claim(name, "", "", (*n,), (), None, False, None).within(load().needs)
+        for name, n in needs.items()
+    ]
 
     line = sorted(claims, key=lambda claim: place_in_line(claim, {"long": 9, "short": 1}))
 

@@ -17,6 +17,7 @@ from kindlab.errors import EnvironmentFailure, Unavailable, UsageError
 from kindlab.host import machine
 from kindlab.supply.artifacts import Substitution
 from kindlab.supply.assembly.source import runs_here
+from kindlab.supply.images import pinned_for
 from kindlab.supply.pins import Pins
 
 PINNED = Pins().charts["traefik"].version
@@ -57,38 +58,38 @@ def repository(publishers, server):
 def test_pinned_chart_is_no_substitution(publishers, repository, asked):
     supplier = publishers.supplier(traefik_chart=asked)
 
-    assert supplier.traefik_chart.is_pinned
+    assert supplier.chart("traefik").is_pinned
     assert chart_changes(supplier) == []
 
 
 def test_version_comes_by_the_index_and_is_then_there_offline(publishers, repository):
     supplier = publishers.supplier(traefik_chart="2.0.0")
-    chart = supplier.traefik_chart
+    chart = supplier.chart("traefik")
 
     assert (chart.version, chart.is_pinned) == ("2.0.0", False)
     assert chart_changes(supplier) == [
         Substitution("Traefik chart", PINNED, "2.0.0", "--traefik-chart")
     ]
-    assert publishers.supplier(traefik_chart="2.0.0", offline=True).traefik_chart == chart
+    assert publishers.supplier(traefik_chart="2.0.0", offline=True).chart("traefik") == chart
 
 
 def test_index_may_give_relative_urls(publishers, server, repository):
     index = server.routes["/charts/index.yaml"]
     server.serve("/charts/index.yaml", index.replace(f"{server.url}/charts/".encode(), b""))
 
-    assert publishers.supplier(traefik_chart="2.0.0").traefik_chart.version == "2.0.0"
+    assert publishers.supplier(traefik_chart="2.0.0").chart("traefik").version == "2.0.0"
 
 
 def test_version_is_checked_against_the_digest_in_the_index(publishers, server, repository):
     server.serve("/charts/traefik/traefik-2.0.0.tgz", archive("2.0.0", description="altered"))
 
     with pytest.raises(EnvironmentFailure, match="It was discarded"):
-        _ = publishers.supplier(traefik_chart="2.0.0").traefik_chart
+        _ = publishers.supplier(traefik_chart="2.0.0").chart("traefik")
 
 
 def test_version_that_was_never_published_is_wrong_usage(publishers, repository):
     with pytest.raises(UsageError, match=r"lists no traefik chart 3\.0\.0"):
-        _ = publishers.supplier(traefik_chart="3.0.0").traefik_chart
+        _ = publishers.supplier(traefik_chart="3.0.0").chart("traefik")
 
 
 def test_version_is_found_by_name_in_the_mirror(publishers, server, given, tmp_path):
@@ -97,7 +98,7 @@ def test_version_is_found_by_name_in_the_mirror(publishers, server, given, tmp_p
 
     supplier = publishers.supplier(traefik_chart="1.0.0", mirror=tmp_path / "usb")
 
-    assert supplier.traefik_chart.version == "1.0.0"
+    assert supplier.chart("traefik").version == "1.0.0"
     assert server.requests == []
 
 
@@ -106,7 +107,7 @@ def test_version_in_a_pins_file_is_reported_once(publishers, repository):
     del publishers.pins["charts"]["traefik"]["sha256"]
     supplier = publishers.supplier()
 
-    assert supplier.traefik_chart.version == "2.0.0"
+    assert supplier.chart("traefik").version == "2.0.0"
     assert [c.what for c in supplier.substitutions if c.used == "2.0.0"] == [
         "pin charts.traefik.version"
     ]
@@ -116,7 +117,7 @@ def test_archive_of_the_pinned_version_but_other_bytes_is_told_apart(publishers,
     given.write_bytes(archive(PINNED))
     supplier = publishers.supplier(traefik_chart=given)
 
-    assert not supplier.traefik_chart.is_pinned
+    assert not supplier.chart("traefik").is_pinned
     assert chart_changes(supplier)[0].used == f"{PINNED}, another archive"
 
 
@@ -125,7 +126,7 @@ def test_other_chart_brings_the_image_that_it_names(publishers, server, given):
     publish_image(server, Reference.parse("traefik:v9.9.9"), pieces)
     supplier = publishers.supplier(traefik_chart=given)
 
-    assert list(supplier.images("chart")) == ["docker.io/library/traefik:v9.9.9"]
+    assert list(pinned_for("chart:traefik", supplier)) == ["docker.io/library/traefik:v9.9.9"]
     assert (supplier.substitutions[-1].what, supplier.substitutions[-1].used) == (
         "Traefik image",
         "v9.9.9",
@@ -138,7 +139,7 @@ def test_folder_is_packed_and_left_as_it_was(helm, publishers, tmp_path, inside)
     folder.mkdir(parents=True)
     (folder / "Chart.yaml").write_bytes(metadata())
 
-    chart = publishers.supplier(traefik_chart=tmp_path / "clone", helm_bin=helm).traefik_chart
+    chart = publishers.supplier(traefik_chart=tmp_path / "clone", helm_bin=helm).chart("traefik")
 
     assert (chart.version, chart.app_version) == ("1.0.0", "v9.9.9")
     assert list(folder.iterdir()) == [folder / "Chart.yaml"]
@@ -148,7 +149,7 @@ def test_folder_that_is_no_chart_is_refused(helm, publishers, tmp_path):
     (tmp_path / "empty").mkdir()
 
     with pytest.raises(UsageError, match="empty is no chart"):
-        _ = publishers.supplier(traefik_chart=tmp_path / "empty", helm_bin=helm).traefik_chart
+        _ = publishers.supplier(traefik_chart=tmp_path / "empty", helm_bin=helm).chart("traefik")
 
 
 NO_CHARTS = {
@@ -168,7 +169,7 @@ def test_file_that_is_not_the_chart_is_refused_by_name(publishers, given, conten
     given.write_bytes(content)
 
     with pytest.raises(UsageError, match=f"my chart.tgz {cause}"):
-        _ = publishers.supplier(traefik_chart=given).traefik_chart
+        _ = publishers.supplier(traefik_chart=given).chart("traefik")
     assert publishers.cached() == []
 
 
@@ -183,20 +184,20 @@ def test_chart_kept_by_prefetch_stands_in_until_the_pinned_one_can_be_had(
     given.unlink()
 
     offline = publishers.supplier(offline=True)
-    assert offline.traefik_chart.version == "1.0.0"
+    assert offline.chart("traefik").version == "1.0.0"
     assert chart_changes(offline)[0].why == "from the cache"
     with pytest.raises(Unavailable):
-        _ = publishers.supplier(offline=True, traefik_chart="2.0.0").traefik_chart
-    assert publishers.supplier().traefik_chart.is_pinned
+        _ = publishers.supplier(offline=True, traefik_chart="2.0.0").chart("traefik")
+    assert publishers.supplier().chart("traefik").is_pinned
 
 
 def test_emptied_record_of_the_kept_chart_counts_as_no_chart(publishers, given):
     supplier = publishers.supplier(traefik_chart=given)
-    supplier.charts.keep(supplier.traefik_chart)
+    supplier.chart_source("traefik").keep(supplier.chart("traefik"))
     (publishers.cache / "charts/kept").write_text("")
 
-    with pytest.raises(Unavailable, match="prefetch --traefik-chart"):
-        _ = publishers.supplier(offline=True).traefik_chart
+    with pytest.raises(Unavailable, match="prefetch --chart traefik"):
+        _ = publishers.supplier(offline=True).chart("traefik")
 
 
 @pytest.mark.skipif(not runs_here(), reason="needs Linux on x86-64")
@@ -215,5 +216,5 @@ def test_with_no_chart_its_claims_are_blocked_and_the_rest_run(helm, publishers,
 
     assert ran.status == 0, ran.text
     assert course.verdicts() == {"with-chart": "blocked", "without": "confirmed"}
-    assert "kindlab prefetch --traefik-chart PATH" in ran.text
+    assert "kindlab prefetch --chart traefik=PATH" in ran.text
     assert server.requests == []

@@ -34,7 +34,7 @@ def test_shipped_pins_all_carry_digests():
 def test_every_shipped_image_and_every_line_but_the_canaries_can_come_from_packages_too():
     counting = [line for line, pin in SHIPPED.nodes.items() if not pin.canary]
 
-    assert all(Recipe.named(pin.recipe) for pin in SHIPPED.images.values())
+    assert all(Recipe.named(pin.recipe, SHIPPED) for pin in SHIPPED.images.values())
     assert all(SHIPPED.tools[f"kubectl-{line}"].package for line in counting)
     assert SHIPPED.defaults.kubernetes == max(counting)
 

@@ -9,6 +9,7 @@ from kindlab.errors import EnvironmentFailure, Unavailable, UsageError
 from kindlab.host import machine, progress
 from kindlab.supply.assembly import debian
 from kindlab.supply.assembly.source import runs_here
+from kindlab.supply.images import pinned_for
 from kindlab.supply.pins import Pins
 
 needs_packages = pytest.mark.skipif(not runs_here(), reason="needs Linux on x86-64")
@@ -31,11 +32,11 @@ def nobody():
 
 def everything(supplier):
     """One function for each thing that a run can ask for."""
-    needs = {pin.need for pin in supplier.pins.images.values()}
+    needs = {pin.loaded_for for pin in supplier.pins.images.values()}
     names = "kind", "kubectl", "helm", "node", "traefik_chart"
     return [
         *(lambda name=name: getattr(supplier, name) for name in names),
-        *(lambda need=need: supplier.images(need) for need in needs),
+        *(lambda need=need: pinned_for(need, supplier) for need in needs),
         *(lambda name=name: supplier.bundle(name) for name in supplier.pins.bundles),
     ]
 

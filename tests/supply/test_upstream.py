@@ -8,6 +8,7 @@ from support.publishing import PLATFORM, publish_tool, sha256
 from kindlab.course.image_names import Reference
 from kindlab.errors import EnvironmentFailure
 from kindlab.host import machine
+from kindlab.supply.images import pinned_for
 from kindlab.supply.pins import Pins
 
 TOOLS = Pins().tools
@@ -91,7 +92,7 @@ def test_download_is_the_one_for_this_machine(
 def test_images_take_their_official_names_only_inside_the_node(publishers):
     supplier = publishers.supplier()
 
-    images = supplier.images("api")
+    images = pinned_for("api", supplier)
 
     pinned = [pin.image for pin in Pins().images.values() if pin.need == "api"]
     assert set(images) == {Reference.parse(name).full_name for name in pinned}

@@ -90,7 +90,7 @@ def publish_images(packaged, internet, registry):
 
 def publish_files(packaged, internet):
     try:
-        chart = packaged.traefik_chart
+        chart = packaged.chart("traefik")
         bundles = {name: packaged.bundle(name) for name in packaged.pins.bundles}
     except Unavailable as missing:
         pytest.skip(missing.cause)

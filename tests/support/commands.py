@@ -73,6 +73,13 @@ class Course:
         path.write_text("from kindlab import *\n" + textwrap.dedent(source))
         (self.root / "conftest.py").write_text('pytest_plugins = ["kindlab.plugin"]\n')
 
+    def add(self, name, text):
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / name).write_text(textwrap.dedent(text))
+
+    def kindlab(self, *args, **options):
+        return kindlab(*args, cwd=self.root, **options)
+
     def arguments(self, *args):
         return ["run", "--labs", self.labs, "--report", self.root / "report", *args]
 

@@ -99,6 +99,8 @@ def run(
         if junitxml:
             _check_writable(junitxml)
         everything = catalogue.read(supplier.settings)
+        if supplier.course.own.says.pages:
+            say("The course's pages are left out: this release runs only labs.", "yellow", errors)
         everything.select(allow_blocked or [])
         chosen = _chosen(everything, selection or [], controls)
         claims = [claim for claim in chosen.claims if claim.control or not controls]

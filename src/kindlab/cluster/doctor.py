@@ -162,7 +162,7 @@ def _files(supplier: Supplier) -> Iterator[Finding]:
                 provisions.fetch_files(name)
                 parts = provisions.parts[name]
                 named += parts.images
-                yield Finding(name, "ok", f"{len(parts.bundled) + len(parts.manifests)} files")
+                yield Finding(name, "ok", f"{len(parts.bundled) + len(parts.manifests)} file(s)")
         except KindlabError as error:
             yield Finding(name, "warning", error.cause, error.fix)
     if lacking := sorted({name for name in named if images.lacks_stand_in(name, supplier)}):

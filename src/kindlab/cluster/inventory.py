@@ -6,7 +6,7 @@ and it outlives the cache. It names the cache, so that two users of one engine s
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -25,7 +25,7 @@ class NodeContainer:
     state: Literal["running", "paused", "stopped"]
     is_assembled: bool
     name: str = ""
-    address: str = ""  # on kind's network, while it runs
+    address: str = field(default="", compare=False)  # on kind's network, while it runs
 
 
 def mark(cache: Path, name: str) -> str:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kindlab.cluster import namespaces, nodes
+from kindlab.cluster import namespaces, node_changes
 from kindlab.cluster.records import Cluster
 from kindlab.drive.api import Api
 from kindlab.host import locks
@@ -63,6 +63,6 @@ def remove(cluster: Cluster, api: Api) -> list[str]:
     for note in notes:
         namespaces.sweep(api, note.name)
         if marks := Note(note).facts.get("nodes"):
-            nodes.restore(api, marks)
+            node_changes.restore(api, marks)
         note.unlink(missing_ok=True)
     return [note.name for note in notes]

@@ -1,24 +1,20 @@
-"""A cluster's nodes: stopping and starting them, and undoing what an experiment did to them."""
+"""A cluster's nodes: their names, and stopping and starting them."""
 
-from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from kindlab.cluster import health, inventory, wiring
 from kindlab.cluster.records import Cluster
 from kindlab.drive.api import Api
 from kindlab.drive.evidence import Evidence
 from kindlab.drive.failures import Mismatch
-from kindlab.drive.objects import Fields
+from kindlab.drive.objects import is_ready
 from kindlab.drive.waits import Wait
 from kindlab.errors import EnvironmentFailure, UsageError, either
 from kindlab.host import progress
 from kindlab.host.engine import Engine
 
-Marks = dict[str, Any]  # by node: its labels, its taints, and whether it is cordoned
-_AUTOMATIC = "node.kubernetes.io/"
-_PASSING = {_AUTOMATIC + key for key in ("not-ready", "unreachable", "unschedulable")}
 _RESTART_SECONDS = 180
 
 
@@ -62,7 +58,25 @@ class Nodes:
         self._await(health.ApiProbe(self._api, self.control_plane, {}))
         if self.workers:
             wiring.route_pods(containers, self._engine, self._api)
-            self._await(health.WorkersProbe(self._api, [n for n in names if n in self.workers], {}))
+            workers = [name for name in names if name in self.workers]
+            self._await(health.WorkersProbe(self._api, workers, {}))
+            for worker in workers:
+                self._await_pods_of(worker)
+
+    def _await_pods_of(self, worker: str) -> None:
+        """Their status still says ready, from before. A node renews its id when it starts."""
+        when = ("date", "-u", "-r", "/etc/machine-id", "+%FT%TZ")
+        booted = self._engine("exec", worker, *when).stdout.strip()
+
+        def are_back() -> bool:
+            pods = (p for p in self._api.within(None).pods() if p.spec.get("nodeName") == worker)
+            running = [pod for pod in pods if pod.status.phase == "Running"]
+            states = (c.state for pod in running for c in pod.status.containerStatuses)
+            starts = (state.get("running", {}).get("startedAt", "") for state in states)
+            return all(map(is_ready, running)) and min(starts, default=booted) >= booted
+
+        with suppress(Mismatch):  # a pod may be meant to crash
+            Wait(self._api).until("its pods run again", are_back, within=30)
 
     def _await(self, probe: health.Probe) -> None:
         def problems() -> str:
@@ -90,36 +104,8 @@ class Nodes:
 def wait_until_they_take_pods(api: Api) -> None:
     def hindrances() -> list[str]:
         taints = (taint.key for node in api.all("nodes") for taint in node.spec.get("taints", []))
-        return [key for key in taints if key == f"{_AUTOMATIC}not-ready"]
+        return [key for key in taints if key == "node.kubernetes.io/not-ready"]
 
     if hindrances():
         with progress.step("Waiting until the nodes take pods"):
             Wait(api).until("each node is ready", hindrances, equals=[])
-
-
-def marks(api: Api) -> Marks:
-    return {node.metadata.name: _marks_of(node) for node in api.all("nodes")}
-
-
-def restore(api: Api, earlier: Mapping[str, Any]) -> None:
-    were_open = {name for name, was in earlier.items() if not was["is_cordoned"]}
-
-    def hindrances() -> list[str]:
-        nodes = (node for node in api.all("nodes") if node.metadata.name in were_open)
-        return [t.key for node in nodes for t in node.spec.get("taints", []) if t.key in _PASSING]
-
-    for node in api.all("nodes"):
-        if (was := earlier.get(node.metadata.name)) and was != (now := _marks_of(node)):
-            automatic = [t for t in node.spec.get("taints", []) if t.key.startswith(_AUTOMATIC)]
-            spec = {"taints": was["taints"] + automatic, "unschedulable": was["is_cordoned"]}
-            labels = dict.fromkeys(now["labels"]) | was["labels"]
-            api.merge("nodes", node.metadata.name, {"metadata": {"labels": labels}, "spec": spec})
-    Wait(api).until("the nodes take pods again", hindrances, equals=[])
-
-
-def _marks_of(node: Fields) -> dict[str, Any]:
-    return {
-        "labels": dict(node.metadata.get("labels", {})),
-        "taints": [t for t in node.spec.get("taints", []) if not t.key.startswith(_AUTOMATIC)],
-        "is_cordoned": node.spec.get("unschedulable", False),
-    }

@@ -90,6 +90,8 @@ def load(path: Path = BUILT_IN_COURSE) -> Course:
 
 
 def labs_folder(settings: Settings) -> Path:
+    if settings.labs and not settings.labs.is_dir():
+        raise UsageError(f"--labs is {str(settings.labs)!r}, but it must be a folder that exists.")
     if not (labs := settings.labs or load(settings.course).labs).is_dir():
         raise UsageError(
             f"The course of {settings.course} has no folder {labs}.",

@@ -116,9 +116,10 @@ class Api:
     def create(self, kind: str, body: Mapping[str, Any]) -> None:
         self.request("POST", self.path(kind), body)
 
-    def delete(self, kind: str, name: str) -> None:
+    def delete(self, kind: str, name: str, *, at_once: bool = False) -> None:
         """Asks for the deletion, and does not wait for it."""
-        self._change("DELETE", kind, name, {"propagationPolicy": "Background"})
+        grace = {"gracePeriodSeconds": 0} if at_once else {}
+        self._change("DELETE", kind, name, {"propagationPolicy": "Background", **grace})
 
     def delete_all(self, kind: str) -> None:
         self._change("DELETE", kind, "", {"propagationPolicy": "Background"})

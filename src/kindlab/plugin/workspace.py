@@ -2,15 +2,16 @@
 
 import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 
 from kindlab.claims import ids
-from kindlab.cluster import discovery, leaks, leftovers, namespaces, nodes, strays
+from kindlab.cluster import discovery, leaks, leftovers, namespaces, node_changes, strays
 from kindlab.cluster.cleaning import FAILED_WORK
+from kindlab.cluster.nodes import Nodes
 from kindlab.cluster.records import Cluster
 from kindlab.drive.api import Api
 from kindlab.drive.evidence import Evidence
@@ -40,8 +41,8 @@ def own_namespace(item: pytest.Item, cluster: Cluster) -> Iterator[Api]:
     api = stash[_CONNECTION].within(name)
     leftovers.remove(cluster, api)
     with leftovers.noted(cluster, name) as note:
-        marks = nodes.marks(api)
-        note.tell(root=_root(item), nodes=experiment.may_change_nodes and marks)
+        note.tell(root=_root(item))
+        restore_nodes = _guard_nodes(item, api, cluster, note)
         experiment.since = namespaces.create(api, name)
         experiment.api, experiment.result.namespace = api, name
         experiment.evidence.equivalent(f"kubectl create namespace {name}")
@@ -51,7 +52,7 @@ def own_namespace(item: pytest.Item, cluster: Cluster) -> Iterator[Api]:
         finally:
             note.tell(root=None)
             try:
-                _restore_nodes(item, api, cluster, marks)
+                restore_nodes()
                 leaked = _tidy_up(item, api, cluster)
             finally:
                 shutil.rmtree(_root(item), ignore_errors=True)
@@ -111,15 +112,31 @@ def _tidy_up(item: pytest.Item, api: Api, cluster: Cluster) -> list[str]:
     return leaked
 
 
-def _restore_nodes(item: pytest.Item, api: Api, cluster: Cluster, marks: nodes.Marks) -> None:
+def _guard_nodes(
+    item: pytest.Item, api: Api, cluster: Cluster, note: leftovers.Note
+) -> Callable[[], None]:
+    """Returns what puts them back as they are now."""
     experiment, engine = experiment_of(item), prepared_of(item).engine
-    footprint = experiment.evidence.footprint
-    if footprint.has_handled_nodes and engine and cluster.workers:
-        nodes.Nodes(cluster, engine, api).bring_back()
-        for _ in range(2):  # one round notices the restart, and the next that it is over
-            experiment.faults.up_to_date("workers", "node")
-    if experiment.may_change_nodes or footprint.has_changed_nodes or footprint.has_handled_nodes:
-        nodes.restore(api, marks)
+    footprint, marks, serving = experiment.evidence.footprint, node_changes.marks(api), set[str]()
+    if experiment.may_change_nodes:
+        note.tell(nodes=marks)
+        node_changes.clear_away_pods(api)
+        serving = node_changes.serving(api)
+
+    def restore() -> None:
+        if footprint.has_handled_nodes and engine and cluster.workers:
+            Nodes(cluster, engine, api).bring_back()
+            for _ in range(2):  # one round notices the restart, and the next that it is over
+                experiment.faults.up_to_date("workers", "node")
+        if (
+            experiment.may_change_nodes
+            or footprint.has_changed_nodes
+            or footprint.has_handled_nodes
+        ):
+            node_changes.restore(api, marks)
+            node_changes.await_serving(api, serving)
+
+    return restore
 
 
 def _shell(item: pytest.Item, evidence: Evidence) -> Shell:

@@ -9,6 +9,7 @@ from support.commands import run
 from support.publishing import read_archive, sha256
 
 from kindlab.supply.assembly.recipe import Assembler, Recipe
+from kindlab.supply.images import pinned_for
 from kindlab.supply.supplier import Supplier
 
 
@@ -22,7 +23,9 @@ def test_assembled_program_runs_on_the_libraries_in_its_image(packaged, tmp_path
     package = packaged.pins.packages[pin.package]
     assembler = Assembler(packaged.pins, packaged.downloads, [package])
 
-    assembler.write(Recipe.named("nginx"), tmp_path / "image.tar", "localhost/kindlab/nginx:test")
+    assembler.write(
+        Recipe.named("nginx", packaged.pins), tmp_path / "image.tar", "localhost/kindlab/nginx:test"
+    )
 
     archive = read_archive(tmp_path / "image.tar")
     (layer,) = archive.layers
@@ -38,7 +41,10 @@ def test_assembled_program_runs_on_the_libraries_in_its_image(packaged, tmp_path
 
 
 def test_image_changes_its_name_with_its_recipe_or_its_package(packaged):
-    recipe, package = Recipe.named("nginx"), packaged.pins.packages[nginx_pin(packaged).package]
+    recipe, package = (
+        Recipe.named("nginx", packaged.pins),
+        packaged.pins.packages[nginx_pin(packaged).package],
+    )
 
     keys = {
         recipe.fingerprint(packaged.pins, [package]),
@@ -57,7 +63,7 @@ def test_tag_with_no_package_of_its_version_is_reported_as_an_alias(packaged):
     tags = [f"nginx:{version.rpartition('.')[0]}-alpine", "nginx:1.2-alpine"]
     supplier.pins.images = {tag: replace(pin, image=tag) for tag in tags}
 
-    images = supplier.images(pin.need)
+    images = pinned_for(pin.need, supplier)
 
     assert all(image.name.startswith("localhost/kindlab/") for image in images.values())
     assert [(change.pinned, change.used, change.why) for change in supplier.substitutions] == [

@@ -16,7 +16,8 @@ def on(node):
     control=Control("the rule is turned off", fails_on="len(placed) == 2"),
 )
 def test_third_replica_waits(helm, api, wait, chart, control):
-    helm("install web", chart("spread").path, f"--set=replicas=3,oneEach={not control}".lower())
+    rule = "false" if control else "true"
+    helm(f"install web {chart('spread').path} --set replicas=3 --set oneEach={rule}")
 
     def decided():
         return len([condition(pod, "PodScheduled") for pod in api.pods()])

@@ -1,6 +1,6 @@
 """What the Argo CD words do about a controller whose cache has gone stale."""
 
-from kindlab.drive import argocd
+from kindlab.addons.argocd import client as argocd
 from kindlab.drive.evidence import Evidence
 from kindlab.drive.objects import Fields
 

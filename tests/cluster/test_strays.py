@@ -1,0 +1,96 @@
+"""What one claim leaves in no namespace never meets the next, and nobody else's is taken."""
+
+import secrets
+
+import pytest
+from support.commands import Course, run
+
+pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("strays")]
+
+CRD = """
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: boxes.NAME.example.com}
+spec:
+  group: NAME.example.com
+  scope: Namespaced
+  names: {kind: Box, plural: boxes}
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+"""
+# It refuses only this test's objects, since other tests share the cluster.
+WEBHOOK = """
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: NAME}
+webhooks:
+  - name: check.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    objectSelector: {matchLabels: {test: NAME}}
+    rules: [{apiGroups: [""], apiVersions: [v1], operations: ["*"], resources: [configmaps]}]
+    clientConfig: {url: "https://127.0.0.1:1/"}
+"""
+API_SERVICE = """
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata: {name: v1.NAME.example.org}
+spec: {group: NAME.example.org, version: v1, groupPriorityMinimum: 1, versionPriority: 1}
+"""
+LAB = """
+import os, subprocess
+
+LABELLED = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "labels": {"test": "NAME"}}}
+HELD = {"apiVersion": "NAME.example.com/v1", "kind": "Box", "metadata": {"name": "a", "finalizers": ["example.com/never"]}}
+
+@claim("It installs a chart with all three.", needs=["api"])
+def test_by_helm(helm, kubectl):
+    helm("package operator")
+    helm("install operator operator-1.0.0.tgz")
+    kubectl.apply(HELD)
+    assert "failed calling webhook" in kubectl.fails("create -f -", stdin=str(LABELLED).replace("'", '"')).stderr
+
+@claim("It makes the same, in silence.", needs=["api"])
+def test_in_silence(shell, kubectl):
+    kubectl.apply(LABELLED)
+    assert shell("kubectl create -f operator/crds -f operator/templates >/dev/null").stdout == ""
+
+@claim("Something of its own makes one that points at it.", needs=["api"])
+def test_by_a_program(api, namespace):
+    role = {"kind": "ClusterRole", "name": "view"}
+    subjects = [{"kind": "ServiceAccount", "name": "default", "namespace": namespace}]
+    api.create("clusterrolebindings", {"metadata": {"name": "NAME"}, "roleRef": role, "subjects": subjects})
+
+@claim("Meanwhile, somebody else makes one.", needs=["api"])
+def test_bystander(shell, kubectl):
+    subprocess.run(["kubectl", "create", "priorityclass", "NAME"], env=shell.env, check=True)
+    assert kubectl.get("priorityclass NAME")
+
+@claim("The cluster is as it was.", needs=["api"])
+def test_next(kubectl, api):
+    kubectl.apply(LABELLED)
+    assert not api.find("customresourcedefinitions", "boxes.NAME.example.com")
+    assert not api.find("apiservices", "v1.NAME.example.org")
+    assert not api.find("clusterrolebindings", "NAME")
+    assert api.get("priorityclasses", "NAME")
+"""
+
+
+def test_webhook_crd_and_api_service_go_with_their_claim(kept_cluster, tmp_path):
+    course, name = Course(tmp_path), f"s{secrets.token_hex(4)}"
+    course.write(LAB.replace("NAME", name))
+    files = {
+        "crds/box.yaml": CRD,
+        "templates/hook.yaml": WEBHOOK,
+        "templates/api.yaml": API_SERVICE,
+    }
+    files["Chart.yaml"] = "apiVersion: v2\nname: operator\nversion: 1.0.0"
+    for file, text in files.items():
+        course.add(f"manifests/demo/operator/{file}", text.replace("NAME", name))
+
+    ran = course.run("--cluster-name", kept_cluster["name"], "-j", "1")
+    kubectl = [f"{kept_cluster['tools']}/kubectl", f"--kubeconfig={kept_cluster['kubeconfig']}"]
+    run([*kubectl, "delete", "priorityclass", name])
+
+    assert list(course.verdicts().values()) == ["confirmed"] * 5, ran.stdout
+    note = course.results()["by-helm"]["transcript"][-1]["note"]
+    assert note.endswith(f"CustomResourceDefinition boxes.{name}.example.com")
