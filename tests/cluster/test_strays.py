@@ -37,17 +37,20 @@ metadata: {name: v1.NAME.example.org}
 spec: {group: NAME.example.org, version: v1, groupPriorityMinimum: 1, versionPriority: 1}
 """
 LAB = """
-import os, subprocess
+import json, subprocess
 
-LABELLED = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a", "labels": {"test": "NAME"}}}
-HELD = {"apiVersion": "NAME.example.com/v1", "kind": "Box", "metadata": {"name": "a", "finalizers": ["example.com/never"]}}
+LABELLED = {"apiVersion": "v1", "kind": "ConfigMap"}
+LABELLED["metadata"] = {"name": "a", "labels": {"test": "NAME"}}
+HELD = {"apiVersion": "NAME.example.com/v1", "kind": "Box"}
+HELD["metadata"] = {"name": "a", "finalizers": ["example.com/never"]}
 
 @claim("It installs a chart with all three.", needs=["api"])
 def test_by_helm(helm, kubectl):
     helm("package operator")
     helm("install operator operator-1.0.0.tgz")
     kubectl.apply(HELD)
-    assert "failed calling webhook" in kubectl.fails("create -f -", stdin=str(LABELLED).replace("'", '"')).stderr
+    refusal = kubectl.fails("create -f -", stdin=json.dumps(LABELLED))
+    assert "failed calling webhook" in refusal.stderr
 
 @claim("It makes the same, in silence.", needs=["api"])
 def test_in_silence(shell, kubectl):
@@ -58,7 +61,8 @@ def test_in_silence(shell, kubectl):
 def test_by_a_program(api, namespace):
     role = {"kind": "ClusterRole", "name": "view"}
     subjects = [{"kind": "ServiceAccount", "name": "default", "namespace": namespace}]
-    api.create("clusterrolebindings", {"metadata": {"name": "NAME"}, "roleRef": role, "subjects": subjects})
+    binding = {"metadata": {"name": "NAME"}, "roleRef": role, "subjects": subjects}
+    api.create("clusterrolebindings", binding)
 
 @claim("Meanwhile, somebody else makes one.", needs=["api"])
 def test_bystander(shell, kubectl):

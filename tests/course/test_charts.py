@@ -19,7 +19,7 @@ LAB = """
         (rendered,) = helm.template("r", chart("web").path)
         assert rendered.data.version == chart("web").version == str(versions["web"])
 """
-TEMPLATE = "{kind: ConfigMap, apiVersion: v1, metadata: {name: a}, data: {version: '{{ .Chart.Version }}'}}"
+TEMPLATE = "kind: ConfigMap\nmetadata: {name: a}\ndata: {version: '{{ .Chart.Version }}'}"
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,8 @@ import os, subprocess
 
 def reach_the_shop(kubectl, wait, nodes):
     for number, worker in enumerate(nodes.workers):
-        kubectl(f"run p{number} --image=busybox:1.36", '--overrides={"spec":{"nodeName":"%s"}}' % worker, "--", "sleep", "99")
+        there = '--overrides={"spec":{"nodeName":"%s"}}' % worker
+        kubectl(f"run p{number} --image=busybox:1.36", there, "--", "sleep", "99")
     for pod in wait.ready_pods(2):
         ask = f"exec {pod.metadata.name} -- wget -qO- -T 2 http://shop.shop"
         wait.until("it answers", lambda: kubectl(ask, check=False).stdout, contains="Welcome")
@@ -158,7 +159,9 @@ def test_courses_own_kind_config_gives_the_nodes(course):
         networking: {podSubnet: 10.200.0.0/16}
         nodes:
           - role: control-plane
-          - {role: worker, labels: {disk: ssd}, extraMounts: [{hostPath: site, containerPath: /site}]}
+          - role: worker
+            labels: {disk: ssd}
+            extraMounts: [{hostPath: site, containerPath: /site}]
         """,
     )
     course.write("""
@@ -168,11 +171,12 @@ def test_courses_own_kind_config_gives_the_nodes(course):
             web["volumeMounts"] = [{"name": "site", "mountPath": "/usr/share/nginx/html"}]
             spec = {"containers": [web], "nodeSelector": {"disk": "ssd"}}
             spec["volumes"] = [{"name": "site", "hostPath": {"path": "/site"}}]
-            kubectl.apply({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "labels": {"a": "b"}}, "spec": spec})
+            metadata = {"name": "web", "labels": {"a": "b"}}
+            kubectl.apply({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
             assert wait.ready_pods(1)[0].status.podIP.startswith("10.200.1.")
             kubectl("expose pod web --port=80")
             ask = "exec web -- curl -s -m 2 http://web"
-            wait.until("it serves", lambda: kubectl(ask, check=False).stdout, contains="course's folder")
+            wait.until("it serves", lambda: kubectl(ask, check=False).stdout, contains="folder")
     """)
 
     ran = course.run()

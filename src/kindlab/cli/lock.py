@@ -13,7 +13,15 @@ from kindlab.resources import COURSE_FILE
 from kindlab.settings import Settings, course_above
 from kindlab.supply import locking
 
-ASKING = ("sources", "mirror", "registry_mirror", "registry_login", "conda_channel", "cache")
+ASKING = (
+    "pins",
+    "sources",
+    "mirror",
+    "registry_mirror",
+    "registry_login",
+    "conda_channel",
+    "cache",
+)
 
 
 @with_settings(*ASKING)

@@ -122,7 +122,7 @@ def fetch_previous(folder: Folder = _FOLDER) -> None:
 
 
 @app.command()
-@with_settings("pins", *ASKING)
+@with_settings(*ASKING)
 def conclude(
     flags: Flags,
     folder: Folder = _FOLDER,

@@ -62,8 +62,8 @@ class Survey:
 
 
 def survey(settings: Settings, of_claims: Collection[str]) -> Survey:
-    """Of the course as it is declared, whatever --chart or --pins would put in its place."""
-    supplier = Supplier(replace(settings, chart=(), pins=None))
+    """Of the course as it is declared, whatever --chart would put in its place."""
+    supplier = Supplier(replace(settings, chart=()))
     found, supplier.lock = Survey(supplier.lock), Lock()
     course = supplier.course
     charts = (f"chart:{name}" for name in course.listed_charts)

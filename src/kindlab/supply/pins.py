@@ -120,7 +120,7 @@ class Pins:
         self.substitutions: list[Substitution] = []
         if overrides:
             file = TomlFile.read(overrides, MANUAL)
-            self.substitutions = list(_override(table, copy.deepcopy(file.table)))
+            self.substitutions = list(_override(table, _bearing_on(table, file.table)))
             tables = _checked(table, file, [], course)
         self.defaults, self.tools, self.nodes = tables.defaults, tables.tools, tables.nodes
         self.images, self.stand_ins = tables.images, tables.stand_ins
@@ -156,6 +156,16 @@ def _pins_of(part: Part) -> Table:
         for name, pin in part.says.charts.items()
     }
     return copy.deepcopy(part.says.pins | ({"charts": charts} if charts else {}))
+
+
+def _bearing_on(table: Table, changes: Table) -> Table:
+    """Less its changes to the built-in course's images, so that one file serves any course."""
+    changes = copy.deepcopy(changes)
+    if isinstance(images := changes.get("images"), dict):
+        for name in load().own.says.pins["images"].keys() - table["images"].keys():
+            if isinstance(images.get(name), dict) and "need" not in images[name]:
+                del images[name]
+    return changes
 
 
 def _checked(table: Table, file: TomlFile, within: Place, course: Course) -> _Tables:

@@ -1,8 +1,0 @@
-import pytest
-from support.servers import Server
-
-
-@pytest.fixture
-def server():
-    with Server() as started:
-        yield started
