@@ -98,7 +98,7 @@ class Workloads:
         yield EVERYTHING, self._run()
 
     def client_only(self) -> Timings:
-        alone = [claim["id"] for claim in self._claims if set(claim["needs"]) <= {"chart"}]
+        alone = [claim["id"] for claim in self._claims if set(claim["needs"]) <= {"chart:traefik"}]
         yield CLIENT_ONLY, self._run(*alone)
 
     def one_claim(self) -> Timings:

@@ -51,8 +51,8 @@ jobs:
       - uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         id: restored
         with:
-          key: kindlab-${{ matrix.cell.kubernetes || matrix.cell.name }}-${{ hashFiles('manifests/pins.toml') }}
-          restore-keys: kindlab-${{ matrix.cell.kubernetes || matrix.cell.name }}-${{ hashFiles('manifests/pins.toml') }}-
+          key: kindlab-${{ matrix.cell.kubernetes || matrix.cell.name }}-${{ hashFiles('**/pins.toml', '**/addon.toml', 'kindlab.*') }}
+          restore-keys: kindlab-${{ matrix.cell.kubernetes || matrix.cell.name }}-${{ hashFiles('**/pins.toml', '**/addon.toml', 'kindlab.*') }}-
           path: |
             ~/.cache/kindlab/images
             ~/.cache/kindlab/layers

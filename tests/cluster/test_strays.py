@@ -44,18 +44,34 @@ LABELLED["metadata"] = {"name": "a", "labels": {"test": "NAME"}}
 HELD = {"apiVersion": "NAME.example.com/v1", "kind": "Box"}
 HELD["metadata"] = {"name": "a", "finalizers": ["example.com/never"]}
 
+def answer(kubectl):
+    return kubectl("create --dry-run=server -f -", stdin=json.dumps(LABELLED), check=False).stderr
+
 @claim("It installs a chart with all three.", needs=["api"])
-def test_by_helm(helm, kubectl):
+def test_by_helm(helm, kubectl, wait):
     helm("package operator")
     helm("install operator operator-1.0.0.tgz")
     kubectl.apply(HELD)
-    refusal = kubectl.fails("create -f -", stdin=json.dumps(LABELLED))
-    assert "failed calling webhook" in refusal.stderr
+    wait.until("it refuses", lambda: answer(kubectl), contains="failed calling webhook")
 
 @claim("It makes the same, in silence.", needs=["api"])
 def test_in_silence(shell, kubectl):
     kubectl.apply(LABELLED)
     assert shell("kubectl create -f operator/crds -f operator/templates >/dev/null").stdout == ""
+
+@claim("It installs them in a namespace of a fixed name.", needs=["api"])
+def test_elsewhere(helm):
+    assert helm("install operator ./operator -n NAME --create-namespace").status == 0
+
+@claim("Somebody else's webhook is in its way.", needs=["api"])
+def test_refused(shell, kubectl, wait):
+    hook = ["-f", shell.folder / "operator/templates/hook.yaml"]
+    subprocess.run(["kubectl", "create", *hook], env=shell.env, check=True)
+    try:
+        wait.until("it refuses", lambda: answer(kubectl))
+        kubectl.apply(LABELLED)
+    finally:
+        subprocess.run(["kubectl", "delete", *hook], env=shell.env, check=True)
 
 @claim("Something of its own makes one that points at it.", needs=["api"])
 def test_by_a_program(api, namespace):
@@ -95,6 +111,10 @@ def test_webhook_crd_and_api_service_go_with_their_claim(kept_cluster, tmp_path)
     kubectl = [f"{kept_cluster['tools']}/kubectl", f"--kubeconfig={kept_cluster['kubeconfig']}"]
     run([*kubectl, "delete", "priorityclass", name])
 
-    assert list(course.verdicts().values()) == ["confirmed"] * 5, ran.stdout
+    others = {claim: it for claim, it in course.verdicts().items() if it != "confirmed"}
+    assert (len(course.verdicts()), others) == (7, {"elsewhere": "error", "refused": "blocked"}), (
+        ran.stdout
+    )
+    assert f"left namespace/{name} behind" in course.results()["elsewhere"]["reason"]
     note = course.results()["by-helm"]["transcript"][-1]["note"]
     assert note.endswith(f"CustomResourceDefinition boxes.{name}.example.com")

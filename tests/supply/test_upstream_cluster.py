@@ -32,6 +32,14 @@ HEADLINE = [
     "helm-install/traefik-install",
     "rollouts/stuck-rollout-keeps-serving",
 ]
+ON_EACH_NODE = """
+    @claim("Each node runs it, though it is pulled always.", needs=["pods"])
+    def test_each_node(kubectl, wait, nodes):
+        for node in (nodes.control_plane, *nodes.workers):
+            there = '--overrides={"spec":{"nodeName":"%s"}}' % node
+            kubectl(f"run {node} --image=nginx:1.30-alpine --image-pull-policy=Always", there)
+        assert len(wait.ready_pods(2)) == 2
+"""
 PULLING = """
     @claim("The node asks for a missing image.", needs=["pods"])
     def test_pull(kubectl, api, wait, evidence):
@@ -186,6 +194,22 @@ def test_offline_and_a_mirror_bind_the_nodes_own_pulls(machine, first_run, tmp_p
         assert "//registry-1.docker.io/v2/library/nginx" in failure()  # the seal stops it
     finally:
         machine.kindlab("down", "--cluster-name=kindlab-test-pulls")
+
+
+def test_named_image_is_pulled_once_and_loaded_into_every_node_of_a_running_cluster(
+    machine, first_run, tmp_path
+):
+    (course := Course(tmp_path)).write(ON_EACH_NODE)
+    course.add("kindlab.toml", "cluster.workers = 1")
+    kept = ["--labs", course.labs, "--cluster-name=kindlab-test-nodes", "--sources=upstream"]
+    try:
+        up = machine.kindlab("up", *kept, "--pins", machine.folder / "pins.toml")
+        assert up.status == 0, up.text
+        course.add("kindlab.toml", 'images = ["nginx:1.30-alpine"]\ncluster.workers = 1')
+        assert verdicts(machine.run(*kept)) == {"demo/each-node": "confirmed"}
+        assert verdicts(machine.run(*kept, "--offline")) == {"demo/each-node": "confirmed"}
+    finally:
+        machine.kindlab("down", "--cluster-name=kindlab-test-nodes")
 
 
 def test_nothing_of_the_cluster_is_left_in_the_engine(machine, first_run, packaged):

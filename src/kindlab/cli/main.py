@@ -1,5 +1,6 @@
 """The `kindlab` command, and the one place where errors and signals become exit statuses."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -79,6 +80,7 @@ def _kindlab(
 
 def main() -> None:
     signals.hold()
+    gc.set_threshold(50_000)  # imports make many objects and little garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -101,5 +103,6 @@ def main() -> None:
         say(f"kindlab: {error}", "red", errors)
         sys.exit(KindlabError.exit_status)
     finally:
+        gc.freeze()  # Python would else go through them all once more, on its way out
         if interrupts.exit_status:
             sys.exit(interrupts.exit_status)

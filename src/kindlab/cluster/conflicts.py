@@ -1,9 +1,13 @@
-"""Finds the object that made a command fail by being there before the experiment began."""
+"""Finds the object that made a command fail by being there, though not the experiment's."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from kindlab.cluster import discovery, namespaces, receipts
+from kindlab.cluster.records import Cluster
+from kindlab.cluster.traces import Traces
 from kindlab.drive.api import Api
 from kindlab.drive.failures import Absent
 from kindlab.drive.objects import Fields
@@ -13,21 +17,36 @@ _TAKEN = re.compile(
     r'(?: in namespace "([^"]*)" exists and cannot be imported| already exists)'  # Helm; kubectl
 )
 _RELEASE_TAKEN = re.compile(r"cannot re-?use a name that is still in use")
-_KUBERNETES_ITSELF = re.compile(r"kube-|kubeadm|kubelet")
+_WEBHOOK = re.compile(r'(?:failed calling|admission) webhook "([^"]+)"')
 
 
 def find(api: Api, others: list[str], since: str, command: str, said: str) -> str:
     """What is in the way, if anything. `others` are the other namespaces that were touched."""
     for name, found in _candidates(api, others, command, said):
-        managers = [entry.manager for entry in found.metadata.get("managedFields", [])]
         # What every cluster has is in the lesson's way on every machine.
-        is_built_in = managers and all(map(_KUBERNETES_ITSELF.match, managers))
-        if found.metadata.creationTimestamp < since and not is_built_in:
+        if found.metadata.creationTimestamp < since and not discovery.is_built_in(found.metadata):
             return (
                 f"The cluster already has {name}, which this experiment makes itself.\n"
                 "Remove it, or run without --cluster-name, on a cluster of its own."
             )
     return ""
+
+
+def webhook(api: Api, cluster: Cluster, traces: Traces, said: str) -> str:
+    """One that refused the command, and is neither the experiment's own nor that of a need."""
+    if not (refusal := _WEBHOOK.search(said)) or traces.mention(refusal[1]):
+        return ""
+    for kind in ("validatingwebhookconfigurations", "mutatingwebhookconfigurations"):
+        for found in api.all(kind):
+            if refusal[1] in [each.name for each in found.get("webhooks", [])]:
+                release = found.metadata.get("annotations", {}).get(namespaces.RELEASED_FROM)
+                is_of_a_need = receipts.covers(cluster.folder, found.metadata.name, release)
+                if is_of_a_need or str(api.namespace) in json.dumps(found):
+                    return ""
+    return (
+        f"The webhook {refusal[1]}, which is not this experiment's, was in its way.\n"
+        "If another claim installs it, give that one alone=True."
+    )
 
 
 def _candidates(

@@ -33,6 +33,14 @@ def cluster_objects(api: Api) -> list[Found]:
     return sorted(found, key=lambda each: not each.can_refuse_others)
 
 
+def is_built_in(metadata: Fields) -> bool:
+    """Whether only Kubernetes itself has written to it."""
+    managers = [entry.get("manager", "") for entry in metadata.get("managedFields", [])]
+    return bool(managers) and all(
+        each.startswith(("kube-", "kubeadm", "kubelet")) for each in managers
+    )
+
+
 def await_gone(api: Api, deleted: Iterable[Found]) -> None:
     """For objects with fixed names, which the next experiment may want."""
     for each in deleted:

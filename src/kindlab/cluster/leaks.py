@@ -20,7 +20,8 @@ def remove(
     named = [name for name in sorted(footprint.namespaces) if own not in name]
     shared = [name for name in named if _is_older(api.find("namespaces", name), since)]
     leaked, deleted = [], list[Found]()
-    for kind, name, namespace in _places(api, footprint, shared):
+    places = _places(api, footprint, shared)
+    for kind, name, namespace in sorted(places, key=lambda place: "webhook" not in place[0]):
         found = api.within(namespace).find(kind, name)
         # An older one is somebody else's, which the experiment only changed.
         if found and "deletionTimestamp" not in found.metadata and not _is_older(found, since):

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kindlab.cluster import namespaces, node_changes
+from kindlab.cluster import discovery, namespaces, node_changes
 from kindlab.cluster.records import Cluster
 from kindlab.drive.api import Api
 from kindlab.host import locks
@@ -61,7 +61,11 @@ def remove(cluster: Cluster, api: Api) -> list[str]:
     """Returns the namespaces of those experiments."""
     notes = found_in(cluster)
     for note in notes:
-        namespaces.sweep(api, note.name)
+        objects = discovery.cluster_objects(api)
+        for found in (found for found in objects if found.can_refuse_others):
+            if note.name in json.dumps(api.find(found.kind, found.name)):  # as its Service's home
+                api.delete(found.kind, found.name)
+        namespaces.sweep(api, note.name, among=objects)
         if marks := Note(note).facts.get("nodes"):
             node_changes.restore(api, marks)
         note.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from kindlab.cluster.discovery import Found
 from kindlab.drive.api import Api
 from kindlab.drive.waits import Wait
 
+RELEASED_FROM = "meta.helm.sh/release-namespace"
 UNIQUE = re.compile(r"-[0-9a-f]{6}\b")  # how the name of an experiment's namespace ends
 # What runs, holds an address or a disk, or shows in `helm list -A`. Owners come first.
 _EMPTIED = (
@@ -73,4 +74,4 @@ def belongs(found: Found, namespace: str) -> bool:
 
 
 def released_from(found: Found) -> str:
-    return str(found.metadata.get("annotations", {}).get("meta.helm.sh/release-namespace", ""))
+    return str(found.metadata.get("annotations", {}).get(RELEASED_FROM, ""))

@@ -37,7 +37,12 @@ class Receipt:
         files.replace(folder / f"need-{need}.json", json.dumps(vars(self)))
 
 
-def names_in(folder: Path) -> set[str]:
-    """Of all that the needs have made outside namespaces."""
+def covers(folder: Path, name: str, released_from: str | None = None) -> bool:
+    """Whether a need made the cluster-scoped object of that name, or has a release there."""
     needs = (file.stem.removeprefix("need-") for file in folder.glob("need-*.json"))
-    return {m.name for need in needs for m in Receipt.read(folder, need).made if not m.namespace}
+    return any(
+        (made.name, made.namespace) == (name, None)
+        or (made.name.startswith("sh.helm.release.") and made.namespace == released_from)
+        for need in needs
+        for made in Receipt.read(folder, need).made
+    )

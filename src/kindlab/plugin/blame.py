@@ -10,11 +10,13 @@ import pytest
 from kindlab.cluster import conflicts, outside, shortages, stand_ins
 from kindlab.cluster.health import WORKERS
 from kindlab.cluster.shortages import Shortage
+from kindlab.cluster.stand_ins import Failure
 from kindlab.drive import internet
 from kindlab.errors import EnvironmentFailure
 from kindlab.host import machine
 from kindlab.plugin.experiment import Experiment
 from kindlab.plugin.session import prepared_of
+from kindlab.plugin.workspace import traces_of
 
 # Slowness explains a failure if it came just before, or took this share of the experiment's time.
 _RECENT_SECONDS, _SLOW_SHARE = 10, 0.2
@@ -35,24 +37,25 @@ def machine_trouble(item: pytest.Item, experiment: Experiment, *, has_failed: bo
 
 
 def missing_need(item: pytest.Item, experiment: Experiment) -> str:
-    """What this machine or this cluster lacks that would explain a failure."""
+    """What this machine or this cluster lacks, or has too much of, that would explain a failure."""
     if not (api := experiment.api):
         return ""
-    others, result = experiment.other_namespaces, experiment.result
+    others, result, prepared = experiment.other_namespaces, experiment.result, prepared_of(item)
+    assert prepared.cluster
     commands = [step for step in experiment.evidence.transcript if "command" in step]
+    command = commands[-1]["command"] if commands else ""
     said = "".join(step["stdout"] + step["stderr"] for step in commands[-1:])
-    failed = commands[-1]["command"] if commands and commands[-1]["status"] else ""
-    if failed and (found := conflicts.find(api, others, experiment.since, failed, said)):
-        return found
-    runs_pods = "pods" in experiment.claim.all_needs or shortages.awaits_pods(result.reason or "")
-    if runs_pods and (lack := shortage(item, experiment)):
-        return lack.reason
-    if not (runs_pods and (aliases := prepared_of(item).aliases)):
+    if commands and commands[-1]["status"]:
+        taken = conflicts.find(api, others, experiment.since, command, said)
+        if found := taken or conflicts.webhook(api, prepared.cluster, traces_of(item), said):
+            return found
+    if not ("pods" in experiment.claim.all_needs or shortages.awaits_pods(result.reason or "")):
         return ""
-    pods = shortages.pods_made(api, others, experiment.since)
-    failure = f"{result.seen or ''}\n{result.reason or ''}"
-    typed = experiment.evidence.footprint.typed
-    return stand_ins.to_blame(aliases, pods, typed, result.expected or "", failure, said)
+    if lack := shortage(item, experiment):
+        return lack.reason
+    failure = Failure(result.expected or "", result.seen or result.reason or "", command, said)
+    pods = shortages.pods_made(api, others, experiment.since) if prepared.aliases else []
+    return stand_ins.to_blame(prepared.aliases, pods, experiment.evidence.footprint.typed, failure)
 
 
 def shortage(item: pytest.Item, experiment: Experiment) -> Shortage | None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import threading
 from collections.abc import Callable, Generator
 from contextlib import ExitStack
 from functools import cached_property
@@ -23,6 +24,7 @@ from kindlab.plugin.output import Output
 from kindlab.plugin.results import Results
 from kindlab.plugin.worker_channel import FOLDER_KEY, WorkerChannel
 from kindlab.report import as_json, files
+from kindlab.report.html.document import compile_templates
 from kindlab.report.model import FILE_NAME, Report, label_of
 from kindlab.report.redaction import redacted
 from kindlab.supply.cache import Cache
@@ -129,6 +131,7 @@ class Controller:
         self._resources.enter_context(self._interrupts.handled())
         self._resources.enter_context(progress.shown_on(self._output.display))
         self._resources.enter_context(_never_exiting_with_0())
+        threading.Thread(target=compile_templates, daemon=True).start()
         with self._ending_on_error():
             check_early(self._supplier, self._options.report)
             self.results.cell = self.results.cell or self._name_from_settings()

@@ -2,7 +2,7 @@
 
 import shlex
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -11,8 +11,10 @@ import pytest
 from kindlab.claims import ids
 from kindlab.cluster import discovery, leaks, leftovers, namespaces, node_changes, strays
 from kindlab.cluster.cleaning import FAILED_WORK
+from kindlab.cluster.discovery import Found
 from kindlab.cluster.nodes import Nodes
 from kindlab.cluster.records import Cluster
+from kindlab.cluster.traces import Traces
 from kindlab.drive.api import Api
 from kindlab.drive.evidence import Evidence
 from kindlab.drive.helm import Helm
@@ -85,6 +87,10 @@ def own_shell(item: pytest.Item) -> Iterator[Shell]:
             shutil.rmtree(_root(item), ignore_errors=True)
 
 
+def traces_of(item: pytest.Item) -> Traces:
+    return Traces(experiment_of(item).evidence.footprint.typed, _root(item))
+
+
 def _tidy_up(item: pytest.Item, api: Api, cluster: Cluster) -> list[str]:
     """Returns what had leaked."""
     experiment, own = experiment_of(item), str(api.namespace)
@@ -93,16 +99,22 @@ def _tidy_up(item: pytest.Item, api: Api, cluster: Cluster) -> list[str]:
     def uninstall(release: str, namespace: str) -> None:
         Helm(_shell(item, Evidence()))("uninstall", release, "-n", namespace, check=False)
 
-    objects = discovery.cluster_objects(api)
+    def remove_strays(among: Iterable[Found]) -> None:
+        if removed := strays.remove(api, cluster, among, experiment.since, traces):
+            experiment.evidence.note(f"kindlab removed what it left behind: {some_of(removed)}")
+
+    objects, traces = discovery.cluster_objects(api), traces_of(item)
     # What an exclusive claim leaves would break the next one that gives the same name.
     is_kept = _is_kept(item) and not experiment.claim.exclusive
-    objects = [found for found in objects if found.can_refuse_others or not is_kept]
-    # First, since a webhook of its own may refuse every later step.
-    namespaces.sweep(api, own, among=[found for found in objects if found.can_refuse_others])
-    leaked = [] if is_kept else leaks.remove(api, experiment.since, footprint, uninstall)
-    traces = strays.Traces(footprint.typed, _root(item))
-    if removed := strays.remove(api, cluster, objects, experiment.since, traces):
-        experiment.evidence.note(f"kindlab removes what it left behind: {some_of(removed)}")
+    # These go first, and always: they may refuse every later step, and every later claim.
+    refusing = [found for found in objects if found.can_refuse_others]
+    namespaces.sweep(api, own, among=refusing)
+    told = [] if is_kept else footprint.objects  # these are leaks, of which the claim is told
+    remove_strays(f for f in refusing if (f.kind.partition("s.")[0], f.name) not in told)
+    if is_kept:
+        return []
+    leaked = leaks.remove(api, experiment.since, footprint, uninstall)
+    remove_strays(found for found in objects if not found.can_refuse_others)
     only_empty = prepared_of(item).keeps_namespaces and not experiment.claim.exclusive
     namespaces.sweep(api, own, only_empty=only_empty, among=objects)
     released = [

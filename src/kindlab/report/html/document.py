@@ -43,6 +43,12 @@ def render(cells: Sequence[Report]) -> str:
     return page.encode(errors="backslashreplace").decode()
 
 
+def compile_templates() -> None:
+    """It is most of a small report's time, so a run has it done while waiting for its cluster."""
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
