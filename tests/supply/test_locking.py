@@ -131,3 +131,23 @@ def test_damaged_lock_is_refused_with_the_way_out(course, lock):
     ran = lock()
 
     assert (ran.status, "delete it and run `kindlab lock`" in ran.text) == (2, True)
+
+
+def test_chart_that_is_published_again_is_noticed_and_refused(
+    course, server, publishers, supplier, tmp_path
+):
+    def publish_chart(description):
+        text = f"name: web\nversion: 1.0.0\ndescription: {description}"
+        return server.serve("/web.tgz", publishing.tar({"web/Chart.yaml": text.encode()}, "w:gz"))
+
+    course.labs.mkdir()
+    course.add("kindlab.toml", f'charts.web = {{url = "{publish_chart("a")}", version = "1.0.0"}}')
+    assert course.kindlab("lock", env=publishers.env()).status == 0
+    publish_chart("b")
+
+    checked = course.kindlab("lock", "--check", env=publishers.env())
+
+    assert (checked.status, "The chart web 1.0.0 has moved" in checked.text) == (1, True)
+    assert supplier().chart("web").is_pinned
+    with pytest.raises(EnvironmentFailure, match="It was discarded"):
+        supplier(cache=tmp_path / "another").chart("web")

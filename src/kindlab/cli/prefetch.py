@@ -50,10 +50,9 @@ def prefetch(
         supplier.chart_source(name).keep(supplier.chart(name))
     with supplier.cache.scratch("prefetching") as scratch, ExitStack() as cleanup:
         preparation = Preparation(supplier, scratch, cleanup)
-        # With no selection, also all that `kindlab up` would fetch.
-        of_up = (
-            [] if selection or supplier.settings.labs else supplier.course.own.says.cluster.needs
-        )
+        # For the whole course, also all that `kindlab up` would fetch.
+        is_whole = not selection and chosen.labs == supplier.course.labs
+        of_up = supplier.course.own.says.cluster.needs if is_whole else []
         wanted = [supplier.course.needs.with_implied([need, "pods"]) for need in of_up]
         preparation.fetch([*(claim.all_needs for claim in chosen.claims), *wanted])
     preparation.raise_failures()

@@ -88,8 +88,8 @@ def _note_chart(name: str, found: Survey, supplier: Supplier) -> None:
 
     if source.pin.path:
         found.note("chart", name, lambda: content_sha256(Path(source.pin.path)))
-    else:
-        found.note("chart", f"{name} {source.pin.version}", lambda: source.pin.sha256 or ask())
+    elif not source.pin.sha256:
+        found.note("chart", f"{name} {source.pin.version}", ask)
 
 
 def _note_files(name: str, found: Survey, supplier: Supplier) -> None:
