@@ -100,6 +100,10 @@ def test_added_pin_hides_its_password_too(overridden):
     assert "hunter2" not in repr(pins.substitutions)
 
 
+def test_need_by_its_old_name_is_the_same_pin(overridden):
+    assert overridden('images.traefik.need = "chart"').substitutions == []
+
+
 def test_restating_a_pin_is_no_substitution(overridden):
     assert overridden(f'tools.kind.version = "{SHIPPED.tools["kind"].version}"').substitutions == []
 

@@ -161,10 +161,12 @@ def _pins_of(part: Part) -> Table:
 def _bearing_on(table: Table, changes: Table) -> Table:
     """Less its changes to the built-in course's images, so that one file serves any course."""
     changes = copy.deepcopy(changes)
-    if isinstance(images := changes.get("images"), dict):
-        for name in load().own.says.pins["images"].keys() - table["images"].keys():
-            if isinstance(images.get(name), dict) and "need" not in images[name]:
-                del images[name]
+    images = changes["images"] if isinstance(changes.get("images"), dict) else {}
+    for name, pin in [(name, pin) for name, pin in images.items() if isinstance(pin, dict)]:
+        if "need" in pin:
+            pin["need"] = old_names.NEEDS.get(str(pin["need"]), pin["need"])
+        elif name not in table["images"] and name in load().own.says.pins["images"]:
+            del images[name]
     return changes
 
 
