@@ -1,5 +1,6 @@
 """Splits a run's duties: the controller owns the cluster and the report, workers borrow them."""
 
+import gc
 from collections.abc import Generator
 from contextlib import ExitStack
 from pathlib import Path
@@ -35,6 +36,8 @@ def prepared_of(item: pytest.Item) -> Prepared:
 
 def pytest_configure(config: pytest.Config) -> None:
     if hasattr(config, "workerinput"):
+        if run_options(config).own_output:  # else the process is somebody else's too
+            gc.set_threshold(50_000)  # as the command does
         stack = ExitStack()
         stack.enter_context(Interrupts().handled())
         config.add_cleanup(stack.close)

@@ -141,8 +141,13 @@ def _note_of(name: str, program: str) -> str:
 
 def _checksum(program: Path) -> str:
     """Against damage, not forgery, and quick enough for every start."""
-    is_program = program.is_file() and os.access(program, os.X_OK)
-    return str(zlib.crc32(program.read_bytes())) if is_program else "no program"
+    if not (program.is_file() and os.access(program, os.X_OK)):
+        return "no program"
+    checksum = 0
+    with program.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            checksum = zlib.crc32(chunk, checksum)
+    return str(checksum)
 
 
 def fingerprint(*parts: object) -> str:
