@@ -93,6 +93,29 @@ def test_next(kubectl, api):
     assert not api.find("clusterrolebindings", "NAME")
     assert api.get("priorityclasses", "NAME")
 """
+SHARED = """
+charts.boxes.path = "chart"
+needs.NAME-a = { implies = ["chart:boxes"], install = "hooks.py:wait" }
+needs.NAME = { implies = ["NAME-a"], namespace = "NAME", charts = [{ chart = "boxes" }] }
+"""
+SECOND = """
+def wait(context):
+    context.wait.until("the claim has made the CRD", (context.course / "made").exists)
+"""
+SHARING = """
+from pathlib import Path
+
+@claim("It is first to make the CRD, and last to end.", needs=["api", "chart:boxes"])
+def test_first(helm, chart, wait):
+    helm("install own", chart("boxes").path)
+    Path("ROOT/made").touch()
+    wait.until("the need is met", Path("ROOT/met").exists)
+
+@claim("The need is met.", needs=["NAME"])
+def test_with_the_need(api):
+    Path("ROOT/met").touch()
+    assert api.get("customresourcedefinitions", "boxes.NAME.example.com")
+"""
 
 
 def test_webhook_crd_and_api_service_go_with_their_claim(kept_cluster, tmp_path):
@@ -118,3 +141,19 @@ def test_webhook_crd_and_api_service_go_with_their_claim(kept_cluster, tmp_path)
     assert f"left namespace/{name} behind" in course.results()["elsewhere"]["reason"]
     note = course.results()["by-helm"]["transcript"][-1]["note"]
     assert note.endswith(f"CustomResourceDefinition boxes.{name}.example.com")
+
+
+def test_crd_that_a_need_shares_with_an_earlier_claim_stays(kept_cluster, tmp_path):
+    course, name = Course(tmp_path), f"s{secrets.token_hex(4)}"
+    course.add("chart/Chart.yaml", "apiVersion: v2\nname: boxes\nversion: 1.0.0")
+    course.add("chart/crds/box.yaml", CRD.replace("NAME", name))
+    course.add("chart/templates/a.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}")
+    course.add("hooks.py", SECOND)
+    course.add("kindlab.toml", SHARED.replace("NAME", name))
+    course.write(SHARING.replace("NAME", name).replace("ROOT", str(tmp_path)))
+
+    ran = course.run("--cluster-name", kept_cluster["name"], "-j", "2")
+    kubectl = [f"{kept_cluster['tools']}/kubectl", f"--kubeconfig={kept_cluster['kubeconfig']}"]
+    left = run([*kubectl, "delete", "--wait=false", f"crd/boxes.{name}.example.com", f"ns/{name}"])
+
+    assert (ran.status, left.status) == (0, 0), ran.stdout + left.text

@@ -31,6 +31,12 @@ def test_stopped(kubectl, nodes):
     nodes.stop(nodes.workers[0])
     kubectl.fails(f"get --request-timeout=3s --raw /api/v1/nodes/{nodes.workers[0]}/proxy/healthz")
 
+@claim("A worker that is started again runs pods again.", needs=["shop"])
+def test_restarted(kubectl, shell, wait, nodes):
+    shell(f"{os.environ['ENGINE']} kill {nodes.workers[1]}")
+    shell(f"{os.environ['ENGINE']} start {nodes.workers[1]}")
+    reach_the_shop(kubectl, wait, nodes)
+
 @claim("A paused worker leaves the cluster.", needs=["pods"])
 def test_false_while_paused(api, shell, wait):
     shell(f"{os.environ['ENGINE']} pause {os.environ['CLUSTER']}-worker2")
@@ -119,6 +125,7 @@ def test_node_stopped_on_purpose_is_no_fault_and_is_back_for_the_next(installed)
 
     assert installed.course.verdicts() == {
         "stopped": "confirmed",
+        "restarted": "confirmed",
         "false-while-paused": "broken",
         "marks": "confirmed",
         "afterwards": "confirmed",

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kindlab.cluster import namespaces
 from kindlab.cluster.receipts import Made, Receipt
+from kindlab.cluster.traces import defines, texts_in
 from kindlab.course import hooks
 from kindlab.drive.api import Api
 from kindlab.drive.failures import Absent, CommandFailed, Mismatch
@@ -149,14 +150,16 @@ def _release(name: str, arguments: list[str], seconds: int, context: InstallCont
     status = context.helm("status", name, "--output=json", check=False)
     if status.status == 0 and status.json().info.status != "deployed":
         context.helm("uninstall", name)
-    before = _crds(context.api)
     context.helm("upgrade --install", name, *arguments, "--wait", f"--timeout={seconds}s")
     records = context.api.all(
         "secrets", f"owner=helm,name={name},status=deployed", metadata_only=True
     )
+    # An experiment that installs the same chart may have made them first.
+    texts = list(texts_in(Path(arguments[0])))
+    crds = [crd for crd in _crds(context.api) if defines(texts, "CustomResourceDefinition", crd)]
     return [
         *(Made("secret", record, context.api.namespace) for record in names(records)),
-        *(Made(_CRDS, crd, None) for crd in _crds(context.api) - before),
+        *(Made(_CRDS, crd, None) for crd in crds),
     ]
 
 

@@ -42,6 +42,10 @@ class Nodes:
         self._evidence.equivalent(f"{self._engine.name} start {self._checked(worker)}")
         self.bring_back(worker)
 
+    def rejoin(self) -> None:
+        """The running ones, after somebody has started one through the engine."""
+        self.bring_back(*(node.name for node in self._containers() if node.state == "running"))
+
     def bring_back(self, *names: str) -> None:
         """Those nodes, or all, from whatever state. They may come back at other addresses."""
         names = names or tuple(self._cluster.nodes)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import yaml
 
+from kindlab.cluster import health
 from kindlab.cluster.inventory import NodeContainer
 from kindlab.cluster.nodes import Nodes
 from kindlab.cluster.records import Cluster
@@ -45,7 +46,7 @@ def reopen(
         _restore_folder(cluster, engine, supplier)
         cluster.note_workers(len(containers) - 1)
     api = Api(cluster.kubeconfig, cluster.folder)
-    if down or not answers(api):
+    if down or not answers(api) or health.WorkersProbe(api, cluster.workers, {})():
         with progress.step(f"Bringing the cluster {cluster.name} back"):
             _recover(cluster, engine, api, supplier)
     if "version" not in record:

@@ -5,6 +5,7 @@ kubectl and Helm said can pin one on it.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from kindlab.host.process import Finished
@@ -22,6 +23,7 @@ _INSTALLED = re.compile(r"^NAME: (\S+)\n.*\nNAMESPACE: (\S+)\nSTATUS: deployed\n
 # What changes a node for every experiment, and what may even stop one.
 CHANGES_NODES = re.compile(r"\b(?:drain|cordon|taint)\b|\blabel (?:--?\S+ )*no(?:des?)?\b")
 HANDLES_NODES = re.compile(r"\b(?:docker|podman) (?:container )?(?:stop|kill|pause|restart|exec)\b")
+_STARTS_NODES = re.compile(r"\b(?:docker|podman) (?:container )?(?:re)?start\b")
 
 
 @dataclass
@@ -32,6 +34,7 @@ class Footprint:
     typed: list[str] = field(default_factory=list)  # each command, with its input
     has_changed_nodes: bool = False
     has_handled_nodes: bool = False
+    on_node_start: Callable[[], None] | None = None
 
     def begin(self, command: str) -> None:
         """A node may be down long before the command that stops it has ended."""
@@ -42,6 +45,8 @@ class Footprint:
         command = finished.command
         self.typed.append(f"{command}\n{stdin}")
         self.begin(command)
+        if self.on_node_start and finished.seconds and _STARTS_NODES.search(command):
+            self.on_node_start()
         self.namespaces |= set(_NAMESPACE.findall(f"{command}\n{stdin}"))
         if _KUBECTL_WRITES.search(command):
             self.objects += _WRITTEN.findall(finished.stdout)

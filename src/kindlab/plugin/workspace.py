@@ -2,17 +2,16 @@
 
 import shlex
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 
 from kindlab.claims import ids
-from kindlab.cluster import discovery, leaks, leftovers, namespaces, node_changes, strays
+from kindlab.cluster import discovery, leaks, leftovers, namespaces, strays
 from kindlab.cluster.cleaning import FAILED_WORK
 from kindlab.cluster.discovery import Found
-from kindlab.cluster.nodes import Nodes
 from kindlab.cluster.records import Cluster
 from kindlab.cluster.traces import Traces
 from kindlab.drive.api import Api
@@ -21,6 +20,7 @@ from kindlab.drive.helm import Helm
 from kindlab.drive.shell import Shell
 from kindlab.errors import KindlabError
 from kindlab.plugin.experiment import experiment_of, manifests_of
+from kindlab.plugin.node_guard import guard_nodes
 from kindlab.plugin.options import run_options
 from kindlab.plugin.session import channel_of, prepared_of
 from kindlab.text.plain import some_of
@@ -44,7 +44,7 @@ def own_namespace(item: pytest.Item, cluster: Cluster) -> Iterator[Api]:
     leftovers.remove(cluster, api)
     with leftovers.noted(cluster, name) as note:
         note.tell(root=_root(item))
-        restore_nodes = _guard_nodes(item, api, cluster, note)
+        restore_nodes = guard_nodes(item, api, cluster, note)
         experiment.since = namespaces.create(api, name)
         experiment.api, experiment.result.namespace = api, name
         experiment.evidence.equivalent(f"kubectl create namespace {name}")
@@ -122,33 +122,6 @@ def _tidy_up(item: pytest.Item, api: Api, cluster: Cluster) -> list[str]:
     ]
     discovery.await_gone(api, [found for found in released if found.kind == discovery.CRDS])
     return leaked
-
-
-def _guard_nodes(
-    item: pytest.Item, api: Api, cluster: Cluster, note: leftovers.Note
-) -> Callable[[], None]:
-    """Returns what puts them back as they are now."""
-    experiment, engine = experiment_of(item), prepared_of(item).engine
-    footprint, marks, serving = experiment.evidence.footprint, node_changes.marks(api), set[str]()
-    if experiment.may_change_nodes:
-        note.tell(nodes=marks)
-        node_changes.clear_away_pods(api)
-        serving = node_changes.serving(api)
-
-    def restore() -> None:
-        if footprint.has_handled_nodes and engine and cluster.workers:
-            Nodes(cluster, engine, api).bring_back()
-            for _ in range(2):  # one round notices the restart, and the next that it is over
-                experiment.faults.up_to_date("workers", "node")
-        if (
-            experiment.may_change_nodes
-            or footprint.has_changed_nodes
-            or footprint.has_handled_nodes
-        ):
-            node_changes.restore(api, marks)
-            node_changes.await_serving(api, serving)
-
-    return restore
 
 
 def _shell(item: pytest.Item, evidence: Evidence) -> Shell:
