@@ -93,14 +93,24 @@ def installed(tmp_path_factory):
     assert installed.name not in installed.engine("volume", "ls", "--format={{.Labels}}").stdout
 
 
-def test_it_passes_and_nothing_speaks_of_another_course(installed):
-    commands = ["doctor", "list", "prefetch", "nightly cells", "run --help", "up --help"]
-    said = [installed.run("--strict", "--keep-cluster"), *(installed(*c.split()) for c in commands)]
+@pytest.mark.parametrize(
+    "command", ["doctor", "list", "prefetch", "nightly cells", "run --help", "up --help"]
+)
+def test_no_command_speaks_of_another_course(installed, command):
+    ran = installed(*command.split())
 
-    assert [ran.status for ran in said] == [0] * len(said), said[0].stdout
+    assert (ran.status, "traefik" in ran.text.lower()) == (0, False), ran.text
+
+
+@pytest.mark.full
+@pytest.mark.nodes
+def test_it_passes_and_its_reports_speak_of_no_other_course(installed):
+    ran = installed.run("--strict", "--keep-cluster")
+
+    assert ran.status == 0, ran.stdout
     assert sorted(installed.course.verdicts().values()) == ["confirmed"] * 4 + ["erratum"]
     reports = [file.read_text() for file in (installed.course.root / "report").iterdir()]
-    for text in [*(ran.text for ran in said), *reports]:
+    for text in [ran.text, *reports]:
         assert "traefik" not in text.lower()
 
 
@@ -111,6 +121,7 @@ def test_manual_shows_its_file():
 
 
 @pytest.mark.full
+@pytest.mark.nodes
 def test_its_controls_fail_where_they_should(installed):
     ran = installed.run("--controls", "--strict", "--keep-cluster")
 
@@ -118,6 +129,7 @@ def test_its_controls_fail_where_they_should(installed):
 
 
 @pytest.mark.full
+@pytest.mark.nodes
 def test_node_stopped_on_purpose_is_no_fault_and_is_back_for_the_next(installed):
     installed.course.write(NODES)
 
@@ -133,6 +145,7 @@ def test_node_stopped_on_purpose_is_no_fault_and_is_back_for_the_next(installed)
 
 
 @pytest.mark.full
+@pytest.mark.nodes
 def test_node_that_dies_by_accident_is_an_error_and_a_reboot_costs_nothing(installed):
     installed.course.write(NODES)
     installed.course.write(ACCIDENT, "demo/test_accident.py")
@@ -155,7 +168,9 @@ def test_kept_cluster_of_other_nodes_is_refused(course, kept_cluster):
 
 
 @pytest.mark.full
-def test_courses_own_kind_config_gives_the_nodes(course):
+@pytest.mark.nodes
+def test_courses_own_kind_config_gives_the_nodes(course, installed):
+    installed("down")  # two clusters of several nodes are too many for a small machine
     course.add("kindlab.toml", 'images = ["nginx"]\ncluster.config = "kind.yaml"')
     course.add("site/index.html", "From the course's folder")
     course.add(

@@ -196,8 +196,9 @@ def test_offline_and_a_mirror_bind_the_nodes_own_pulls(machine, first_run, tmp_p
         machine.kindlab("down", "--cluster-name=kindlab-test-pulls")
 
 
+@pytest.mark.nodes
 def test_named_image_is_pulled_once_and_loaded_into_every_node_of_a_running_cluster(
-    machine, first_run, tmp_path
+    machine, tmp_path
 ):
     (course := Course(tmp_path)).write(ON_EACH_NODE)
     course.add("kindlab.toml", "cluster.workers = 1")
