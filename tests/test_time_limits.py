@@ -9,7 +9,8 @@ SOURCE = Path(kindlab.__file__).parent
 # `process.run` and `Api.stream` take a limit by their signatures, so only their own calls are open.
 MAY_START_PROGRAMS = {"host/process.py", "host/orphans.py"}
 BLOCKING = {"subprocess", "requests", "urllib", "socket"}
-HARMLESS = {"socket.socket", "socket.create_server", "requests.Session"}
+# The system's resolver has limits of its own.
+HARMLESS = {"socket.socket", "socket.create_server", "socket.gethostbyname_ex", "requests.Session"}
 ENDED_FROM_OUTSIDE = {
     "plugin/watchdog.py",  # by the monitor
     "plugin/worker_channel.py",  # by the controller's own time limits

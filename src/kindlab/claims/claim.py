@@ -110,6 +110,10 @@ class Claim:
         return ids.lab_of(self.id)
 
     @property
+    def is_page(self) -> bool:
+        return self.file.lower().endswith(ids.PAGE_SUFFIXES)
+
+    @property
     def all_needs(self) -> frozenset[str]:
         return frozenset(self.implied or ("helm", *self.needs))
 

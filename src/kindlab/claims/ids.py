@@ -5,6 +5,8 @@ from pathlib import Path
 
 from kindlab.errors import UsageError, suggest
 
+PAGE_SUFFIXES = (".md", ".mdx", ".markdown")  # a page's id is its path
+
 
 def made_of(folder: Path, name: str) -> str:
     return f"{folder.name}/{name}".replace("_", "-")
@@ -15,7 +17,7 @@ def lab_of(whole: str) -> str:
 
 
 def name_of(whole: str) -> str:
-    return whole.partition("/")[2]
+    return whole.partition("/")[2] or whole
 
 
 def is_among(whole: str, labs_and_ids: Iterable[str]) -> bool:

@@ -20,7 +20,9 @@ Labs = Annotated[
 ]
 Selection = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[LAB | LAB/CLAIM]...", help="Default: all.", show_default=False),
+    typer.Argument(
+        metavar="[PAGE | DIR | LAB | LAB/CLAIM]...", help="Default: all.", show_default=False
+    ),
 ]
 
 console = Console(highlight=False)

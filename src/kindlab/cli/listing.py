@@ -22,7 +22,7 @@ def list_claims(
     as_json: AsJson = False,
 ) -> None:
     """List the claims, with their sections, needs and errata."""
-    chosen = catalogue.read(Settings.load(labs=labs)).select(selection or [])
+    chosen = catalogue.chosen(Settings.load(labs=labs), selection or [])[0]
     if as_json:
         print_json({"claims": [asdict(claim) for claim in chosen.claims]})
     elif markdown:

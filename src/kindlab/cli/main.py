@@ -23,6 +23,7 @@ _LEARNERS, _MAINTAINERS = "Learners", "Maintainers"
 # Where each command is defined, and its panel in the help.
 _COMMANDS = {
     "run": ("run.run", None),
+    "plan": ("plan.plan", None),
     "list": ("listing.list_claims", None),
     "doctor": ("doctor.doctor", None),
     "setup": ("prefetch.setup", None),

@@ -44,14 +44,14 @@ def prefetch(
     """Fill the cache, so that --offline works. A --chart is kept for later runs."""
     supplier = Supplier(Settings.load(flags, labs))
     check_early(supplier, None)
-    chosen = catalogue.read(supplier.settings).select(selection or [])
+    chosen = catalogue.chosen(supplier.settings, selection or [])[0]
     chosen.check_loaded()
     for name in supplier.settings.chart_choices:
         supplier.chart_source(name).keep(supplier.chart(name))
     with supplier.cache.scratch("prefetching") as scratch, ExitStack() as cleanup:
         preparation = Preparation(supplier, scratch, cleanup)
         # For the whole course, also all that `kindlab up` would fetch.
-        is_whole = not selection and chosen.labs == supplier.course.labs
+        is_whole = not selection and supplier.settings.labs in {None, supplier.course.labs}
         of_up = supplier.course.own.says.cluster.needs if is_whole else []
         wanted = [supplier.course.needs.with_implied([need, "pods"]) for need in of_up]
         preparation.fetch([*(claim.all_needs for claim in chosen.claims), *wanted])

@@ -12,6 +12,7 @@ from typing import Annotated
 import pytest
 import typer
 
+from kindlab.claims import ids
 from kindlab.claims.claim import Claim
 from kindlab.cli.common import (
     AsJson,
@@ -33,6 +34,7 @@ from kindlab.report import files, shards
 from kindlab.report.model import FILE_NAME
 from kindlab.settings import OPTIONS, Settings, as_flags
 from kindlab.supply.supplier import Supplier
+from kindlab.text.plain import some_of
 
 _PYTEST = "Passed to pytest"
 _PLUGINS = ("kindlab.plugin", "pytest_kind.plugin", "xdist.plugin")
@@ -65,6 +67,9 @@ def run(
     controls: Annotated[
         bool, typer.Option("--controls", help="Run the controls, each of which must fail.")
     ] = False,
+    update: Annotated[
+        bool, typer.Option("--update", help="Rewrite the outputs in pages that differ.")
+    ] = False,
     jobs: Annotated[
         int | None,
         typer.Option("-j", "--jobs", "-n", min=1, metavar="N", help="Experiments at a time."),
@@ -88,7 +93,7 @@ def run(
         Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.", rich_help_panel=_PYTEST)
     ] = None,
 ) -> None:
-    """Run experiments, and give a verdict on each claim."""
+    """Run pages and experiments, and give a verdict on each."""
     report, junitxml = (path and path.expanduser() for path in (report, junitxml))
     with files.set_aside(report, junitxml):
         signals.release()
@@ -98,21 +103,19 @@ def run(
         )  # the plugin would too, but only after its workers had started
         if junitxml:
             _check_writable(junitxml)
-        everything = catalogue.read(supplier.settings)
-        if supplier.course.own.says.pages:
-            say("The course's pages are left out: this release runs only labs.", "yellow", errors)
-        everything.select(allow_blocked or [])
-        chosen = _chosen(everything, selection or [], controls)
+        chosen = _chosen(supplier.settings, selection or [], controls)
+        allow_blocked = _as_ids(allow_blocked or [], chosen, supplier.settings)
         claims = [claim for claim in chosen.claims if claim.control or not controls]
         if any("api" in claim.all_needs for claim in claims):
             compatibility.check_early(supplier)
         most = math.ceil(len(claims) / part.count) if part else len(claims)
         workers = 1 if pdb else min(jobs or _default_jobs(claims), most)
         own = {"strict": strict, "controls": controls, "canary": canary, "pdb": pdb}
+        own["update_pages"] = update
         valued = {"report": report, "junitxml": junitxml, "cell": cell, "shard": shard}
         arguments = [
             *as_flags({**flags, **own, **valued, "lf": last_failed}),
-            *(f"--allow-blocked={claim_id}" for claim_id in allow_blocked or []),
+            *(f"--allow-blocked={claim_id}" for claim_id in allow_blocked),
             *([] if shuffle is None else [f"--shuffle={shuffle}"]),
             *(["-x"] if exit_first else []),
             *(["-k", keyword] if keyword else []),
@@ -130,19 +133,30 @@ def _check_writable(junitxml: Path) -> None:
         raise UsageError(f"Cannot write the --junitxml file {junitxml}.", "Choose another.")
 
 
-def _chosen(everything: Catalogue, selection: list[str], controls: bool) -> Catalogue:
-    chosen = everything.select(selection)
+def _chosen(settings: Settings, selection: list[str], controls: bool) -> Catalogue:
+    chosen, refused_elsewhere = catalogue.chosen(settings, selection)
+    if chosen.idle_pages:
+        say(f"Left out, since they have no command: {some_of(chosen.idle_pages)}", "yellow", errors)
     if not any(claim.control or not controls for claim in chosen.claims):
         chosen.check_loaded()
         raise UsageError(*_NO_MATCH)
-    for refusal in everything.refusals:
-        if refusal not in chosen.refusals:
-            say(f"Left out, since it was not asked for: {refusal}", "yellow", errors)
+    for refusal in refused_elsewhere:
+        say(f"Left out, since it was not asked for: {refusal}", "yellow", errors)
     return chosen
+
+
+def _as_ids(names: list[str], chosen: Catalogue, settings: Settings) -> list[str]:
+    """A lab's name stays as it is. A page's path, or a folder's, becomes the pages' ids."""
+    if all(any(ids.is_among(claim.id, [name]) for claim in chosen.claims) for name in names):
+        return names
+    named = catalogue.chosen(settings, names)[0].claims
+    return list(dict.fromkeys([*names, *(claim.id for claim in named if claim.is_page)]))
 
 
 def _default_jobs(claims: list[Claim]) -> int:
     cores = os.cpu_count() or 1
+    if all(claim.is_page for claim in claims):  # they take turns on the cluster
+        return 1
     # Experiments on a cluster mostly wait; a worker pays off only after several of the others.
     if any("api" in claim.all_needs for claim in claims):
         return min(2 * cores + 1, 8)
@@ -154,7 +168,9 @@ def _pytest(arguments: list[str], chosen: Catalogue, supplier: Supplier, as_json
     with supplier.cache.own_scratch() as scratch:
         (scratch / "chosen").write_text(json.dumps([entry.node_id for entry in chosen.entries]))
         private = [f"--kindlab-select={scratch / 'chosen'}", f"--kindlab-report-copy={scratch}"]
-        private.append(f"--basetemp={scratch / 'tmp'}")
+        private += [f"--basetemp={scratch / 'tmp'}", f"--kindlab-pages={scratch / 'pages'}"]
+        (scratch / "pages").write_text(json.dumps([c.file for c in chosen.claims if c.is_page]))
+        chosen.labs.mkdir(parents=True, exist_ok=True)
         with _stdout_to_stderr() if as_json else nullcontext():
             status = run_pytest(
                 chosen.labs, supplier.settings, _PLUGINS, [*_QUIET, *private, *arguments]

@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import dataclass, field
 
-from kindlab.cluster import leftovers
+from kindlab.cluster import leftovers, terminal_image
 from kindlab.cluster.lifecycle import Clusters, State
 from kindlab.drive.api import Api
 from kindlab.errors import EnvironmentFailure, UsageError
@@ -11,7 +11,7 @@ from kindlab.host import engine
 from kindlab.supply.supplier import Supplier
 
 FAILED_WORK = "failed"  # in the cache: the folders of experiments that failed under --keep-cluster
-_NODE_IMAGES = "localhost/kindlab/node:"
+_IMAGES = ("localhost/kindlab/node:", *terminal_image.IMAGES)
 
 
 @dataclass
@@ -52,7 +52,7 @@ def clean(supplier: Supplier, everything: bool) -> Outcome:
             else:
                 outcome.removed.append(f"what was left of kindlab's cluster {name}")
         if everything and not outcome.left:
-            outcome.removed += _remove_node_images(clusters.engine)
+            outcome.removed += _remove_images(clusters.engine)
     outcome.removed += [f"the folder {folder}" for folder in supplier.cache.sweep()]
     if everything and (failed := supplier.cache.root / FAILED_WORK).exists():
         shutil.rmtree(failed)
@@ -76,6 +76,7 @@ def _all_clusters(supplier: Supplier) -> list[Clusters]:
     return working
 
 
-def _remove_node_images(found: engine.Engine) -> list[str]:
-    ours = [image for image in found.images() if image.startswith(_NODE_IMAGES)]
+def _remove_images(found: engine.Engine) -> list[str]:
+    # Backwards, since the terminal's image with its tools rests on the one without.
+    ours = [image for start in _IMAGES[::-1] for image in found.images() if image.startswith(start)]
     return [f"the image {image}" for image in ours if found.untag(image)]

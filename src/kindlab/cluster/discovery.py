@@ -49,13 +49,18 @@ def await_gone(api: Api, deleted: Iterable[Found]) -> None:
             _is_gone_within(60, api, each)  # if not, the claim that meets it is `blocked`
 
 
-def _listed(api: Api, kind: str) -> list[Found]:
+def listed(api: Api, kind: str, *, metadata_only: bool) -> list[Fields]:
     try:
-        items = api.all(kind, metadata_only=True, seconds=_LIST_SECONDS if "." in kind else 30)
+        seconds = _LIST_SECONDS if "." in kind and metadata_only else 30
+        return api.all(kind, metadata_only=metadata_only, seconds=seconds)
     except ApiRefusal as refusal:
         if "." not in kind or refusal.status not in _OUT_OF_ORDER:
             raise
         return []
+
+
+def _listed(api: Api, kind: str) -> list[Found]:
+    items = listed(api, kind, metadata_only=True)
     living = (item for item in items if "deletionTimestamp" not in item.metadata)
     return [Found(kind, item.metadata.name, item.metadata) for item in living]
 

@@ -15,6 +15,7 @@ from kindlab.host.engine import Engine
 from kindlab.supply.cache import fingerprint
 
 _KIND_LABEL = "io.x-k8s.kind.cluster"
+TERMINAL_LABEL = "kindlab.terminal-of"
 
 
 @dataclass(frozen=True)

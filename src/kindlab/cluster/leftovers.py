@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kindlab.cluster import discovery, namespaces, node_changes
+from kindlab.cluster import discovery, namespaces, node_changes, snapshot
 from kindlab.cluster.records import Cluster
 from kindlab.drive.api import Api
 from kindlab.host import locks
@@ -30,7 +30,10 @@ class Note:
 
     @property
     def facts(self) -> dict[str, Any]:
-        """`root` is its folder while it works, and `nodes` their marks if it may change them."""
+        """`root` is its folder while it works, and `nodes` their marks if it may change them.
+
+        A page tells the uids from `before` it, and the time `until` which it may have made more.
+        """
         try:
             return dict(json.loads(self.path.read_bytes()))
         except (OSError, ValueError, TypeError):
@@ -61,6 +64,8 @@ def remove(cluster: Cluster, api: Api) -> list[str]:
     """Returns the namespaces of those experiments."""
     notes = found_in(cluster)
     for note in notes:
+        if "before" in (facts := Note(note).facts):
+            _remove_pages_objects(api, set(facts["before"]), facts["until"])
         objects = discovery.cluster_objects(api)
         for found in (found for found in objects if found.can_refuse_others):
             if note.name in json.dumps(api.find(found.kind, found.name)):  # as its Service's home
@@ -70,3 +75,15 @@ def remove(cluster: Cluster, api: Api) -> list[str]:
             node_changes.restore(api, marks)
         note.unlink(missing_ok=True)
     return [note.name for note in notes]
+
+
+def _remove_pages_objects(api: Api, before: set[str], until: str) -> None:
+    """What was made later is somebody else's. What the page's objects own goes with them."""
+
+    def is_its_own(thing: snapshot.Thing) -> bool:
+        metadata = thing.body.metadata
+        is_in_time = metadata.creationTimestamp <= until
+        owners = {reference.uid for reference in metadata.get("ownerReferences", [])}
+        return is_in_time and metadata.uid not in before and before.isdisjoint(owners)
+
+    snapshot.remove(api, is_its_own)

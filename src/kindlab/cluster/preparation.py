@@ -13,15 +13,26 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from kindlab.cluster import addons, compatibility, images, node_pulls, nodes, outside, reuse
+from kindlab.cluster import (
+    addons,
+    compatibility,
+    images,
+    node_pulls,
+    nodes,
+    outside,
+    reuse,
+    terminal_image,
+)
 from kindlab.cluster.lifecycle import Clusters
 from kindlab.cluster.prepared import Obstacle, Prepared
 from kindlab.course.image_names import Reference, short_name
+from kindlab.course.needs import TERMINAL
 from kindlab.drive.api import Api
 from kindlab.drive.evidence import Evidence
 from kindlab.drive.shell import Shell
 from kindlab.errors import EnvironmentFailure, Unavailable
 from kindlab.host import engine, locks
+from kindlab.supply import terminal
 from kindlab.supply.artifacts import Tool
 from kindlab.supply.images import Images, pinned_for
 from kindlab.supply.provisions import Provisions
@@ -50,6 +61,7 @@ class Preparation:
                 for name, pin in supplier.pins.images.items()
             },
             missing_images=list(map(short_name, supplier.course.own.says.missing_images)),
+            lacking_images=self._provisions.left_out,
             known_url=outside.known_url(supplier),
         )
         self._supplier = supplier
@@ -59,6 +71,7 @@ class Preparation:
         self._claims: Collection[Needs] = ()
         self._pinned: dict[str, Images] = {}  # by need, as are the next
         self._named: dict[str, Images] = {}
+        self._terminal: terminal.TerminalParts | None = None
 
     def fetch(self, claims: Collection[Needs]) -> None:
         """Fills the cache. It needs no container engine."""
@@ -166,15 +179,21 @@ class Preparation:
         for need in self._in_order("api"):
             with self._recording_obstacle(need, "api"):
                 self._pinned[need] = pinned_for(need, self._supplier)
+        if self._wanted(TERMINAL):
+            with self._recording_obstacle(TERMINAL):
+                self._terminal = terminal.gather(self._supplier)
 
     def _takes_installing(self, need: str) -> bool:
         has_images = self._pinned.get(need) or self._named.get(need)
-        return need in {"api", "pods", *self._provisions.parts} or bool(has_images)
+        return need in {"api", "pods", TERMINAL, *self._provisions.parts} or bool(has_images)
 
     def _install(self, need: str, api: Api) -> None:
         cluster, its_engine = self.prepared.cluster, self.prepared.engine
         assert cluster
         assert its_engine
+        if need == TERMINAL and self._terminal:
+            cache = self._supplier.cache
+            self.prepared.terminal_image = terminal_image.provide(self._terminal, its_engine, cache)
         with locks.held(cluster.folder / "addons.lock", f"add-ons of the cluster {cluster.name}"):
             if wanted := self._pinned[need] | self._named[need]:
                 images.load(wanted, cluster, its_engine, self._supplier.kind.path)

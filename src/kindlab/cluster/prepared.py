@@ -27,6 +27,8 @@ class Prepared:
     pinned_images: dict[str, str] = field(default_factory=dict)  # by pin, as pods name them
     missing_images: list[str] = field(default_factory=list)  # which the course means to be
     aliases: dict[str, str] = field(default_factory=dict)  # as the supplier has them
+    lacking_images: dict[str, str] = field(default_factory=dict)  # that no need requires, and why
+    terminal_image: str = ""
     known_url: str = ""  # one that answers if the internet does
     obstacles: dict[frozenset[str], Obstacle] = field(default_factory=dict)
     pending: list[frozenset[str]] = field(default_factory=list)  # needs still being seen to

@@ -11,6 +11,8 @@ from kindlab.course.schema import Need
 from kindlab.errors import UsageError, suggest
 
 BUILT_IN = ("helm", "api", "pods", "internet")
+# A page gets these by itself. An image of this kind that cannot be had blocks only its own steps.
+TERMINAL, IMAGE_IF_ANY = "page:terminal", "page-image"
 # Such as host:ghcr.io, program:git, program:curl|wget where either will do, and image:nginx.
 _OPEN_ENDED = re.compile(
     rf"host:[a-z0-9.-]+(:\d+)?|program:[\w.+-]+(\|[\w.+-]+)*|image:{REFERENCE.pattern}"
@@ -72,7 +74,8 @@ class Needs:
                 *(["pods"] if declared.images or declared.charts else []),
                 *(["api"] if declared.installs_something else []),
             ]
-        simple = {"pods": "api", "image": "pods", "pinned-chart": f"chart:{name}"}
+        simple = {"pods": "api", "pinned-chart": f"chart:{name}"}
+        simple |= dict.fromkeys(["image", "page", IMAGE_IF_ANY], "pods")
         return [simple[kind]] if kind in simple else []
 
     def in_order(self, needs: Iterable[str]) -> list[str]:

@@ -73,6 +73,7 @@ ImageName = Annotated[str, form(REFERENCE.pattern, "NAME:TAG, NAME or NAME:TAG@s
 Repository = Annotated[
     str, form(r"(https?|oci)://[^/\s]\S*", "a URL that starts with https://, http:// or oci://")
 ]
+Host = Annotated[str, form(r"\*|[a-z0-9][a-z0-9.-]*", "a host's name, an IPv4 address or *")]
 Existing = Annotated[str, Rule(_existing)]
 Manifest = Annotated[str, Rule(lambda text, at: text if is_url(text) else _existing(text, at))]
 Function = Annotated[str, Rule(_function)]
@@ -145,7 +146,10 @@ class ClusterSection(Section):
 class Declaration(Section):
     labs: Annotated[str, Rule(_resolved)] = ""
     pages: list[str] = field(default_factory=list)
+    sequences: list[list[Existing]] = field(default_factory=list)
+    output: Annotated[str, form("fail|warn", "fail or warn")] = "fail"
     urls: dict[Url, Existing] = field(default_factory=dict)
+    hosts: list[Host] = field(default_factory=list)
     addons: list[str] = field(default_factory=list)
     images: list[ImageName] = field(default_factory=list)
     missing_images: list[ImageName] = field(default_factory=list)

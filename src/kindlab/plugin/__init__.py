@@ -13,6 +13,7 @@ FIXTURE_PLUGINS = [
 ]
 pytest_plugins = [
     "kindlab.plugin.collection",
+    "kindlab.plugin.pages",
     "kindlab.plugin.options",
     "kindlab.plugin.selection",
     "kindlab.plugin.session",

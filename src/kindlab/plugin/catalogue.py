@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,8 +13,11 @@ from kindlab.claims import ids
 from kindlab.claims.claim import Claim
 from kindlab.course.course import labs_folder, load
 from kindlab.errors import UsageError
-from kindlab.plugin import FIXTURE_PLUGINS, collection, isolation
+from kindlab.pages.library import Library
+from kindlab.plugin import FIXTURE_PLUGINS, collection, isolation, pages
+from kindlab.plugin.options import NO_LABS
 from kindlab.settings import Settings
+from kindlab.supply.cache import fingerprint
 
 _LISTING = "`kindlab list` shows them all."
 
@@ -26,12 +29,19 @@ class Entry:
     claim: Claim | None  # None for an ordinary test among claims, whose @claim may be forgotten
     refusal: str = ""
 
+    @property
+    def is_page(self) -> bool:
+        return bool(self.claim and self.claim.is_page)
+
 
 @dataclass
 class Catalogue:
     labs: Path
     entries: list[Entry] = field(default_factory=list)
     cut_short_by: BaseException | None = None
+    idle_pages: list[str] = field(
+        default_factory=list
+    )  # not asked for by name, and with no command
     # As a plugin it stands in for the whole one, for which a course's conftest.py may look.
     __name__ = "kindlab.plugin"
 
@@ -51,7 +61,7 @@ class Catalogue:
         """The given labs and claims, or all. A lab takes with it the labs in its subfolders."""
         names = {name.rstrip("/") for name in wanted}
         known = {entry.claim.id for entry in self.entries if entry.claim}
-        folders = {self._top_folder(entry) for entry in self.entries}
+        folders = {self._top_folder(entry) for entry in self.entries if not entry.is_page}
         for name in names - known - folders:  # it may be in a file that was refused
             self._only({ids.lab_of(name)}).check_loaded()
         ids.check_known(names - folders, known, "claim", _LISTING)
@@ -60,7 +70,7 @@ class Catalogue:
     def _only(self, names: set[str]) -> "Catalogue":
         def is_wanted(entry: Entry) -> bool:
             is_named = entry.claim and ids.is_among(entry.claim.id, names)
-            return is_named or self._top_folder(entry) in names
+            return is_named or (not entry.is_page and self._top_folder(entry) in names)
 
         return Catalogue(self.labs, list(filter(is_wanted, self.entries)))
 
@@ -79,7 +89,64 @@ class Catalogue:
 
 
 def read(settings: Settings) -> Catalogue:
-    load(settings.course)  # so that a slip in it is told as such
+    """The whole course: its labs, and the pages that kindlab.toml lists."""
+    library = Library(load(settings.course))
+    listed = library.listed
+    found = _labs(settings) if _has_labs(settings) or not listed else _no_labs(settings)
+    _add_pages(found, library, listed, named=[])
+    return found
+
+
+def chosen(settings: Settings, names: Sequence[str]) -> tuple[Catalogue, list[str]]:
+    """The labs, claims, pages and folders of pages that are named, or else the whole course.
+
+    It also returns why other files of the labs could not be loaded.
+    """
+    if not names:
+        return read(settings), []
+    library = Library(load(settings.course))
+    labs = settings.labs or load(settings.course).labs
+    # A lab's name wins over a folder of the same name.
+    lab_names = {ids.lab_of(ids.made_of(folder, "")) for folder in labs.glob("*/")}
+    of_pages = [
+        name
+        for name in names
+        if name.lower().endswith(ids.PAGE_SUFFIXES)
+        or (ids.lab_of(name) not in lab_names and (library.at(name) or not _has_labs(settings)))
+    ]
+    of_labs = [name for name in names if name not in of_pages]
+    paths = [path for name in of_pages for path in library.require(name)]
+    everything = _labs(settings) if of_labs else _no_labs(settings)
+    found = everything.select(of_labs)
+    named = [
+        path
+        for name in of_pages
+        if name.lower().endswith(ids.PAGE_SUFFIXES)
+        for path in library.at(name)
+    ]
+    _add_pages(found, library, paths, named)
+    return found, [refusal for refusal in everything.refusals if refusal not in found.refusals]
+
+
+def _add_pages(found: Catalogue, library: Library, paths: list[Path], named: list[Path]) -> None:
+    for path in dict.fromkeys(paths):
+        if (page := library.plan(path)).has_commands or path in named:
+            found.entries.append(Entry(pages.node_id(page), path, library.claim(page)))
+        else:
+            found.idle_pages.append(page.id)
+
+
+def _has_labs(settings: Settings) -> bool:
+    course = load(settings.course)
+    return bool(settings.labs or course.own.says.labs or any(course.labs.rglob("*.py")))
+
+
+def _no_labs(settings: Settings) -> Catalogue:
+    """pytest needs a folder to start from, and keeps what --lf remembers by that folder's name."""
+    return Catalogue(settings.cache / NO_LABS / fingerprint(Path.cwd()))
+
+
+def _labs(settings: Settings) -> Catalogue:
     labs = labs_folder(settings)
     found, said = Catalogue(labs), io.StringIO()
     plugins = ["kindlab.plugin.collection", *FIXTURE_PLUGINS]
@@ -99,8 +166,9 @@ def read(settings: Settings) -> Catalogue:
 
 
 def needs_of_claims(settings: Settings) -> set[str]:
-    """None for a course that has no labs."""
-    if not (settings.labs or any(load(settings.course).labs.rglob("*.py"))):
+    """None for a course that has neither labs nor pages."""
+    course = load(settings.course)
+    if not (settings.labs or any(course.labs.rglob("*.py")) or course.own.says.pages):
         return set()
     (found := read(settings)).check_loaded()
     return {need for claim in found.claims for need in claim.all_needs}

@@ -137,7 +137,11 @@ def pytest_make_collect_report(
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
-    if (claim := claim_in(item)) and not _unknown_to_course(claim, item.config):
+    if (
+        (claim := claim_in(item))
+        and not claim.is_page
+        and not _unknown_to_course(claim, item.config)
+    ):
         mark = getattr(pytest.mark, MARKER).with_args(claim.within(_needs(item.config)))
         item.add_marker(mark, append=False)
 

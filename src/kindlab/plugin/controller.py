@@ -188,6 +188,7 @@ class Controller:
             report.troubles.append(f"{error}\n`kindlab clean` tries again.")
             path = path and self._write(report)
         self._output.conclude(report, path, preparation.prepared.cluster)
+        self._output.annotate(report, self.results.selection.values())
         return report
 
     def _write(self, report: Report) -> Path | None:

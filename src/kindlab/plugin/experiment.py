@@ -36,6 +36,8 @@ class Experiment:
     has_read_control: bool = False
     may_change_nodes: bool = False  # it then has the cluster to itself
     has_turn: bool = False
+    limit_began: float = 0  # each page of a sequence has the time limit to itself
+    only_warns: bool = False  # of a page whose output differs
 
     @property
     def depends_on(self) -> frozenset[str]:
@@ -55,6 +57,9 @@ class Experiment:
 
     def begin(self) -> None:
         self.began = time.monotonic()
+
+    def limit_from_now(self) -> None:
+        self.limit_began = time.monotonic()
 
 
 def experiment_of(item: pytest.Item) -> Experiment:

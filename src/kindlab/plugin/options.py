@@ -22,6 +22,7 @@ from kindlab.supply.supplier import Supplier
 
 # pytest-kind defines these two, and this default.
 _OF_PYTEST_KIND = ("cluster_name", "keep_cluster")
+NO_LABS = "pytest-without-labs"  # in the cache: empty folders, from which a run of pages starts
 _ITS_DEFAULT_NAME = "pytest-kind"
 _TIME_LIMITS = {"fast": 600, "lesson": 1800}
 _RUN_OPTIONS = pytest.StashKey["RunOptions"]()
@@ -42,6 +43,7 @@ class RunOptions:
     shard: Shard | None
     shuffle: int | None
     is_debugging: bool
+    update: bool
 
     def forbids_blocking(self, claim_id: str) -> bool:
         return self.strict and not ids.is_among(claim_id, self.allow_blocked)
@@ -56,7 +58,8 @@ class RunOptions:
         """As it stands until the claim has been judged."""
         labs = self.labs or Path(claim.file).parent.parent
         flags = self.settings.flags(OPTIONS)
-        flags += as_flags({"labs": labs != LABS and labs, "controls": self.controls})
+        has_own_labs = labs != LABS and not claim.is_page
+        flags += as_flags({"labs": has_own_labs and labs, "controls": self.controls})
         return Result(
             claim.id,
             Verdict.ERROR,
@@ -64,6 +67,7 @@ class RunOptions:
             section=claim.section,
             needs=list(claim.needs),
             control=claim.control.change if self.controls and claim.control else None,
+            source={"file": claim.id, "line": claim.line} if claim.is_page else None,
             rerun=shlex.join(["kindlab", "run", claim.id, *flags]),
         )
 
@@ -91,6 +95,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--shard", metavar="I/N", help="Run only the I-th of N parts.")
     group.addoption("--shuffle", type=int, metavar="SEED", help="Run in a random order.")
     group.addoption("--controls", action="store_true", help="Run each claim's control instead.")
+    group.addoption(
+        "--update-pages", action="store_true", help="Rewrite the outputs in pages that differ."
+    )
     group.addoption(
         "--allow-blocked",
         action="append",
@@ -134,6 +141,7 @@ def _read(config: pytest.Config) -> RunOptions:
     if given["cluster_name"] == _ITS_DEFAULT_NAME:
         given["cluster_name"] = None
     report, labs = config.getoption("report"), config.getoption("kindlab_labs")
+    labs = None if labs and labs.parent.name == NO_LABS else labs
     return RunOptions(
         settings=replace(
             Settings.load(given), labs=None if labs == LABS else labs, course=course_file(config)
@@ -149,5 +157,6 @@ def _read(config: pytest.Config) -> RunOptions:
         canary=config.getoption("canary"),
         shard=shards.parse(config.getoption("shard")),
         shuffle=config.getoption("shuffle"),
+        update=config.getoption("update_pages"),
         is_debugging=config.getoption("usepdb", False) or config.getoption("trace", False),
     )

@@ -56,7 +56,7 @@ def place_in_line(claim: Claim | None, seconds: dict[str, float]) -> tuple[int, 
 
     Those that need only the API are short, so they go last and even out the workers' ends.
     """
-    if not claim:
+    if not claim or claim.is_page:  # which waits for every need, and then has the cluster alone
         return 4, 0
     needs = claim.all_needs
     if "api" not in needs:

@@ -1,7 +1,7 @@
 """What the controller prints: progress and a summary, and under `kindlab run` each verdict too."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -10,10 +10,11 @@ from rich.console import Console
 from rich.text import Text
 
 from kindlab.claims import ids
+from kindlab.claims.claim import Claim
 from kindlab.cluster.records import Cluster
 from kindlab.host import streams
 from kindlab.plugin.options import RunOptions
-from kindlab.report import files, terminal
+from kindlab.report import files, steps, terminal
 from kindlab.report.live import LiveDisplay
 from kindlab.report.model import Report, Result
 
@@ -74,6 +75,14 @@ class Output:
             ]
         for line in lines:
             self._console.print(Text(line), soft_wrap=True)
+
+    def annotate(self, report: Report, claims: Iterable[Claim]) -> None:
+        """On GitHub, beside the lines of a page that are stale."""
+        files_of = {claim.id: claim.file for claim in claims}
+        for result in report.claims if os.environ.get("GITHUB_ACTIONS") == "true" else ():
+            is_failing = report.fails_on(result) and not report.canary
+            for line in steps.annotations(result, files_of[result.id], is_failing=is_failing):
+                print(line, file=self._console.file, flush=True)
 
     def _show_running(self) -> None:
         names = ", ".join(map(ids.name_of, self._running))

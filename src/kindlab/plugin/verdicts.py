@@ -11,17 +11,19 @@ from typing import Any
 import pytest
 
 from kindlab.claims.claim import Control
-from kindlab.claims.verdict import Verdict
+from kindlab.claims.verdict import STALE, Status, Verdict
 from kindlab.cluster import namespaces
 from kindlab.drive.diagnostics import diagnose
 from kindlab.drive.failures import CommandFailed, Mismatch, MissingNeed
 from kindlab.errors import EnvironmentFailure, KindlabError, UsageError
+from kindlab.pages import account
 from kindlab.plugin import blame, explanation
 from kindlab.plugin.collection import Refused, claim_in
 from kindlab.plugin.experiment import Experiment, experiment_of
 from kindlab.plugin.options import run_options
 from kindlab.plugin.session import prepared_of
 from kindlab.plugin.watchdog import begin_once_well
+from kindlab.report import steps
 from kindlab.report.failure import sections
 from kindlab.report.model import Result
 from kindlab.report.redaction import redacted
@@ -47,10 +49,10 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> None:
-    steps = (
+    code = (
         dis.get_instructions(inspect.unwrap(pyfuncitem.function)) if claim_in(pyfuncitem) else None
     )
-    if steps and {step.opname for step in steps} <= _NO_WORK:
+    if code and {step.opname for step in code} <= _NO_WORK:
         raise UsageError("The experiment is empty, so it shows nothing.", "Write its steps.")
 
 
@@ -70,7 +72,7 @@ def pytest_runtest_makereport(
     elif failure and isinstance(failure.value, pytest.skip.Exception):
         result.verdict, result.reason = Verdict.BLOCKED, str(failure.value)
     elif call.when == "call" or failure:
-        result.seconds = round(call.duration, 2) if call.when == "call" else 0
+        result.seconds = result.seconds or round(call.duration, 2) * (call.when == "call")
         _judge(item, failure, experiment, is_set_up=call.when == "call")
     else:
         return report
@@ -98,24 +100,27 @@ def _judge(
     result = experiment.result
     error = experiment.abort or (failure.value if failure else None)
     statements = []
-    if failure and (is_set_up or explanation.lab_frames(item, failure)):
+    is_page = experiment.claim.is_page
+    if failure and not is_page and (is_set_up or explanation.lab_frames(item, failure)):
         statements = explanation.describe(item, failure, result)
     if error and (experiment.abort or not statements):
         result.reason = explanation.reason_for(error)
     control = experiment.claim.control if result.control else None
     is_contradiction = bool(statements) and _is_contradiction(error, is_set_up)
     is_expected = bool(control and is_contradiction and _fails_on(control, error, statements))
-    has_failed = not is_expected if control else bool(error)
+    has_failed = not is_expected if control else bool(error or result.steps_with(*STALE))
     if experiment.began and (
         trouble := blame.machine_trouble(item, experiment, has_failed=has_failed)
     ):
-        result.verdict, result.reason = Verdict.ERROR, trouble
+        result.verdict, result.reason, result.steps = Verdict.ERROR, trouble, []
         return
     try:
         if isinstance(error, MissingNeed):
             result.verdict = Verdict.BLOCKED
         elif error and not is_contradiction:
             result.verdict = Verdict.ERROR
+        elif is_page:
+            _judge_page(experiment)
         elif not has_failed:
             _acquit(item, experiment)
         elif lack := blame.missing_need(item, experiment):
@@ -129,6 +134,17 @@ def _judge(
     if (api := experiment.api) and result.verdict not in {Verdict.CONFIRMED, Verdict.ERRATUM}:
         with suppress(EnvironmentFailure):
             result.diagnostics = diagnose(api, namespaces.touched(api, experiment.other_namespaces))
+
+
+def _judge_page(experiment: Experiment) -> None:
+    result = experiment.result
+    result.verdict = account.verdict(result.steps, only_warns=experiment.only_warns)
+    if result.verdict == Verdict.ERRATUM:
+        result.corrections = [steps.summary(result, it) for it in result.steps_with(*STALE)]
+    elif result.verdict != Verdict.CONFIRMED:
+        first = next(iter(result.steps_with(*STALE) or result.steps_with(Status.BLOCKED)), None)
+        result.reason = steps.summary(result, first) if first else "No step of the page can be run."
+        result.location = steps.place(result, first) if first else None
 
 
 def _is_contradiction(error: BaseException | None, is_set_up: bool) -> bool:

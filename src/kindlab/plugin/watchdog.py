@@ -97,7 +97,7 @@ class _Watchdog:
 
     def _excess(self) -> EnvironmentFailure | None:
         began = self._teardown_began or self._experiment.began or time.monotonic()
-        if time.monotonic() - began > self._limit:
+        if time.monotonic() - max(began, self._experiment.limit_began) > self._limit:
             return EnvironmentFailure(
                 f"The experiment did not end within {self._limit:g} s and was stopped.",
                 "If it needs longer, give its claim a time_limit, or raise --time-limit.",

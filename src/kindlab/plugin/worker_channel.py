@@ -9,6 +9,7 @@ import fcntl
 import os
 import pickle
 import signal
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,7 +44,13 @@ class WorkerChannel:
         self._write("prepared", prepared)
 
     def prepared_for(self, needs: frozenset[str]) -> Prepared:
-        """Waits for those needs. The controller's steps have time limits, so this needs none."""
+        return self._await(lambda prepared: prepared.has_settled(needs))
+
+    def await_everything(self) -> Prepared:
+        return self._await(lambda prepared: not prepared.pending)
+
+    def _await(self, is_enough: Callable[[Prepared], bool]) -> Prepared:
+        """The controller's steps have time limits, so this needs none."""
 
         def look() -> Prepared | None:
             if (self.folder / "called-off").exists():
@@ -51,7 +58,7 @@ class WorkerChannel:
             if not (left := self.folder / "prepared").exists():
                 return None
             prepared: Prepared = pickle.loads(left.read_bytes())
-            return prepared if prepared.has_settled(needs) else None
+            return prepared if is_enough(prepared) else None
 
         prepared = Retrying(retry=retry_if_result(lambda seen: not seen), wait=wait_fixed(0.1))(
             look

@@ -14,6 +14,7 @@ from kindlab.text.plain import json_text
 _EVIDENCE: dict[str, Any] = {"transcript": [], "figures": [], "timelines": [], "diagnostics": {}}
 _SUBSTITUTION = {"what": str, "pinned": str, "used": str, "why": str}
 _COMMAND = {"command": str, "stdin": str, "status": int, "stdout": str, "stderr": str}
+_STEP = {"line": int, "command": str, "status": str, "reason": str | None, "diff": str | None}
 _TIMELINE = {"title": str, "bounds": dict[str, int]}
 _STATE = {"seconds": float, "desired": int, "available": int}
 _REPLICA_SET = {"name": str, "image": str, "desired": int, "available": int}
@@ -97,6 +98,8 @@ def _cell(value: Any, where: str) -> Report:
             raise Malformed(f"{place}.verdict must be one of {', '.join(Verdict)}")
         for step in result.transcript:
             _require(step, {"note": str} if "note" in step else _COMMAND, f"{place}.transcript[]")
+        for step in result.steps:
+            _require(step, _STEP | {"output_line": int | None}, f"{place}.steps[]")
         for figure in result.figures:
             _require(figure, {"name": str}, f"{place}.figures[]")
         for timeline in result.timelines:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from kindlab.claims.verdict import STALE, Status
+from kindlab.report import steps
 from kindlab.report.model import Result
 from kindlab.report.redaction import redacted
 from kindlab.text.plain import printable, shortened
@@ -12,6 +14,10 @@ _LINE_WIDTH = 200
 
 def sections(result: Result) -> list[tuple[str, str]]:
     result = redacted(result)
+    if result.steps:
+        wrong = result.steps_with(*STALE) or result.steps_with(Status.BLOCKED)
+        told = [(steps.heading(result, step), steps.story(step)) for step in wrong]
+        return [*told, ("Rerun", printable(result.rerun))]
     found = {
         "Claim": result.statement,
         "Control": result.control,

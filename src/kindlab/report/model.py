@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kindlab.claims import ids
-from kindlab.claims.verdict import Verdict
+from kindlab.claims.verdict import Status, Verdict
 from kindlab.errors import EnvironmentFailure
 
 FORMAT = 1
@@ -37,10 +37,15 @@ class Result:
     diff: str | None = None
     warnings: list[str] = field(default_factory=list)
     folder: str | None = None
+    steps: list[dict[str, Any]] = field(default_factory=list)  # of a page
+    source: dict[str, Any] | None = None  # the file and line of its text
 
     @property
     def lab(self) -> str:
         return ids.lab_of(self.id)
+
+    def steps_with(self, *statuses: Status) -> list[dict[str, Any]]:
+        return [step for step in self.steps if step["status"] in statuses]
 
 
 @dataclass

@@ -10,7 +10,8 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from kindlab.claims.verdict import Verdict
+from kindlab.claims.verdict import STALE, Status, Verdict
+from kindlab.report import steps
 from kindlab.report.failure import sections
 from kindlab.report.model import Report, Result, versions_in_words
 from kindlab.text.plain import printable, some_of
@@ -27,22 +28,28 @@ STYLES = {
 def claim_line(result: Result) -> Text:
     seconds = f"  {result.seconds:.1f} s" if result.seconds else ""
     verdict = (f"{result.verdict:<10}", STYLES[result.verdict])
-    return Text.assemble(verdict, printable(result.id), (seconds, "dim"))
+    tally = f"  {steps.tally(result)}" if result.steps else ""
+    return Text.assemble(verdict, printable(result.id), (seconds + tally, "dim"))
 
 
 def show_failures(console: Console, report: Report) -> None:
-    for result in report.having(Verdict.BROKEN, Verdict.ERROR):
-        if not result.location:
-            continue  # it never started; the summary gives the cause once for all such claims
+    for result in report.claims:
+        has_failed = result.verdict in {Verdict.BROKEN, Verdict.ERROR} and result.location
+        if not (has_failed or result.steps_with(*STALE)):
+            continue  # if it never started, the summary gives the cause once for all such
         style = STYLES[result.verdict]
         console.print()
         console.print(Rule(Text(f"{result.verdict}: {result.id}", style), style=style))
         for title, text in sections(result):
-            console.print(Text(title, "bold"))
+            console.print(Text(title, "bold"), soft_wrap=True)
             # Unwrapped, and commands unindented, so that they survive copying.
             indent = "" if title == "Commands" else "  "
             lines = "\n".join(indent + line for line in text.splitlines())
-            console.print(Text(lines), soft_wrap=True)
+            shown = Text(lines)
+            if result.steps:
+                shown.highlight_regex(r"(?m)^  - .*", "red")
+                shown.highlight_regex(r"(?m)^  \+ .*", "green")
+            console.print(shown, soft_wrap=True)
 
 
 def show_summary(console: Console, report: Report) -> None:
@@ -50,7 +57,10 @@ def show_summary(console: Console, report: Report) -> None:
     _show_list(console, "Errata: what the lessons should say", "erratum", errata)
     warnings = [(r.id, "\n".join(r.warnings)) for r in report.claims if r.warnings]
     _show_list(console, "Warnings", "blocked", warnings)
-    _show_list(console, "Blocked", "blocked", _by_reason(report.having(Verdict.BLOCKED)))
+    blocked = [r for r in report.having(Verdict.BLOCKED) if not r.steps_with(Status.BLOCKED)]
+    _show_list(console, "Skipped steps", "blocked", _steps_by_reason(report, Status.SKIPPED))
+    _show_list(console, "Blocked steps", "blocked", _steps_by_reason(report, Status.BLOCKED))
+    _show_list(console, "Blocked", "blocked", _by_reason(blocked))
     _show_list(console, "Errors", "error", _by_reason(report.having(Verdict.ERROR)))
     if broken := report.having(Verdict.BROKEN):
         console.print(Text("\nBroken", STYLES["broken"]))
@@ -103,6 +113,17 @@ def _by_reason(results: Iterable[Result]) -> list[tuple[str, str]]:
     for result in results:
         ids[result.reason or ""].append(result.id)
     return [(some_of(names), reason) for reason, names in ids.items()]
+
+
+def _steps_by_reason(report: Report, status: Status) -> list[tuple[str, str]]:
+    rows = []
+    for result in report.claims:
+        lines = defaultdict(list)
+        for step in result.steps_with(status):
+            lines[" ".join(str(step["reason"]).split())].append(str(step["line"]))
+        said = [f"line{'s' * (len(at) > 1)} {', '.join(at)}: {why}" for why, at in lines.items()]
+        rows += [(result.id, "\n".join(said))] if said else []
+    return rows
 
 
 def _show_list(console: Console, title: str, verdict: str, rows: list[tuple[str, str]]) -> None:

@@ -120,7 +120,7 @@ def _image_names(needs: frozenset[str], found: Survey, supplier: Supplier) -> It
         if (
             need == "api"
             or is_own
-            or kind == "image"
+            or kind in {"image", need_names.IMAGE_IF_ANY}
             or (kind == "chart" and not pins.charts[name].app_image)
         ):
             try:

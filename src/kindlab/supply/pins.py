@@ -71,6 +71,12 @@ class StandInPin(Section):
 
 
 @dataclass(frozen=True)
+class TerminalPin(Section):
+    image: ImageName
+    recipe: str
+
+
+@dataclass(frozen=True)
 class BundlePin(Section):
     version: Version
     url: Url
@@ -104,6 +110,7 @@ class _Tables(Section):
     nodes: dict[str, NodePin]
     images: dict[str, ImagePin]
     stand_ins: dict[str, StandInPin]
+    terminal: TerminalPin
     charts: dict[str, ChartPin]
     bundles: dict[str, BundlePin]
     packages: dict[str, PackagePin]
@@ -124,7 +131,7 @@ class Pins:
             tables = _checked(table, file, [], course)
         self.defaults, self.tools, self.nodes = tables.defaults, tables.tools, tables.nodes
         self.images, self.stand_ins = tables.images, tables.stand_ins
-        self.charts, self.bundles = tables.charts, tables.bundles
+        self.charts, self.bundles, self.terminal = tables.charts, tables.bundles, tables.terminal
         self.packages, self.debian = tables.packages, tables.debian
         self.moved_charts = {n for n, pin in self.charts.items() if pin != unmoved.charts.get(n)}
         self.kubernetes_lines = _matrix(course, "kubernetes", [*unmoved.nodes], [*self.nodes])

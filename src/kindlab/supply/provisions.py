@@ -1,5 +1,6 @@
 """What each need takes from the supplier: its charts, its files and its images."""
 
+from kindlab.course.needs import IMAGE_IF_ANY
 from kindlab.course.schema import Release
 from kindlab.errors import Unavailable
 from kindlab.supply import addon_parts, images
@@ -41,6 +42,8 @@ class Provisions:
             return self._supplier.pins.charts[name].images, by_default
         if kind == "image":
             return [name], []
+        if kind == IMAGE_IF_ANY:
+            return [], [name]
         return self.parts[need].images if need in self.parts else [], []
 
     def named_images(self, need: str) -> Images:

@@ -42,7 +42,7 @@ class Supplier:
             settings.kubernetes or self.pins.default_line("kubernetes"),
             {line: pin.version for line, pin in self.pins.nodes.items()},
         )
-        self._helm_line = self._release_line(
+        self.helm_line = self._release_line(
             "Helm",
             settings.helm or self.pins.default_line("helm"),
             {n[5:]: pin.version for n, pin in self.pins.tools.items() if n.startswith("helm-")},
@@ -92,11 +92,11 @@ class Supplier:
     @cached_property
     def helm(self) -> Tool:
         if not (given := self.settings.helm_bin):
-            return self._tool("helm", f"helm-{self._helm_line}")
+            return self._tool("helm", f"helm-{self.helm_line}")
         answer = process.run([given, "version", "--short"], env={}, timeout=30, check=False)
         if not (version := re.match(r"v([34]\.\d+\.\d+)", answer.stdout)):
             raise UsageError(f"--helm-bin {given} is not Helm 3 or 4: {answer.describe()}")
-        pinned = self.pins.tools[f"helm-{self._helm_line}"].version
+        pinned = self.pins.tools[f"helm-{self.helm_line}"].version
         used = version[1] + (", another build" if version[1] == pinned else "")
         self.substitute("helm", pinned, used, "--helm-bin")
         return Tool(given, version[1])

@@ -23,8 +23,10 @@ _PROBE_SECONDS = 3
 class Upstream:
     name = "upstream"
 
-    def __init__(self, downloads: Downloads) -> None:
+    def __init__(self, downloads: Downloads, system: str = "") -> None:
+        """`system` is that of the tools, if they are not for this machine."""
         self._downloads = downloads
+        self._system = system
 
     def answers(self, tool: ToolPin, node: NodePin) -> bool:
         registry = Reference.parse(node.image).endpoint(self._downloads.settings.registry_mirror)
@@ -35,13 +37,13 @@ class Upstream:
             return not any(pool.map(_outage, urls))
 
     def tool(self, program: str, pin: ToolPin) -> Tool:
-        url = _filled(pin.url, pin)
-        pinned = _pinned_checksum(pin)
+        url = _filled(pin.url, pin, self._system)
+        pinned = _pinned_checksum(pin, self._system)
 
         def install(to: Path) -> None:
             download = self._downloads.get(url, pinned or self._published_checksum(pin))
             if pin.member:
-                _extract(download, _filled(pin.member, pin), to, url)
+                _extract(download, _filled(pin.member, pin, self._system), to, url)
             else:
                 shutil.copyfile(download, to)
             to.chmod(0o755)
@@ -69,8 +71,9 @@ class Upstream:
         return Image(self._downloads.cache.entry(f"images/{label}-{key}.tar", pull), name)
 
     def _published_checksum(self, pin: ToolPin) -> str:
-        url = checksum_url(pin)
-        text, name = self._downloads.text(url), _filled(pin.url, pin).rpartition("/")[2]
+        url = _filled(pin.checksum_url, pin, self._system)
+        text = self._downloads.text(url)
+        name = _filled(pin.url, pin, self._system).rpartition("/")[2]
         # One file may list the checksums of a whole release.
         line = next((line for line in text.splitlines() if line.endswith(f" {name}")), text)
         if not (checksum := re.match(r"\s*([0-9a-f]{64})\b", line)):
@@ -86,14 +89,14 @@ def _outage(url: str) -> str:
     return network.outage(url, _PROBE_SECONDS, refusals=network.FILTERED)
 
 
-def _pinned_checksum(pin: ToolPin) -> str:
-    return pin.sha256.get(f"{machine.system()}-{machine.architecture()}", "")
+def _pinned_checksum(pin: ToolPin, system: str = "") -> str:
+    return pin.sha256.get(f"{system or machine.system()}-{machine.architecture()}", "")
 
 
-def _filled(template: str, pin: ToolPin) -> str:
+def _filled(template: str, pin: ToolPin, system: str = "") -> str:
     return (
         template.replace("{version}", pin.version)
-        .replace("{os}", machine.system())
+        .replace("{os}", system or machine.system())
         .replace("{arch}", machine.architecture())
     )
 

@@ -1,0 +1,167 @@
+"""Finds a course's pages, and plans each after the page that it continues."""
+
+import copy
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+from kindlab.claims.claim import Claim
+from kindlab.course.course import Course
+from kindlab.course.needs import IMAGE_IF_ANY, TERMINAL
+from kindlab.errors import UsageError, suggest
+from kindlab.pages.plan.addresses import Reach
+from kindlab.pages.plan.feasibility import State
+from kindlab.pages.plan.model import Action, Page
+from kindlab.pages.plan.neighbours import files_under
+from kindlab.pages.plan.planner import Planner
+from kindlab.pages.read import markdown
+from kindlab.pages.read.directives import Directive, directive_in
+from kindlab.pages.read.page_file import SUFFIXES, PageFile
+from kindlab.pages.read.site import Site
+from kindlab.resources import BUILT_IN_COURSE
+
+_LONGEST_SEQUENCE = 100
+_SECONDS_A_PAGE = 600
+
+
+class Library:
+    def __init__(self, course: Course) -> None:
+        self._course, says = course, course.own.says
+        self._reach = Reach(says.urls, says.hosts)
+        self._before = {
+            Path(page): Path(before) for pages in says.sequences for before, page in pairwise(pages)
+        }
+        self._planned: dict[Path, tuple[Page, State]] = {}
+
+    @property
+    def listed(self) -> list[Path]:
+        """Those that kindlab.toml names."""
+        found: list[Path] = []
+        for number, pattern in enumerate(self._course.own.says.pages):
+            is_relative = pattern.strip("./") and not Path(pattern).is_absolute()
+            try:
+                matched = sorted(self._course.root.glob(pattern)) if is_relative else []
+            except ValueError:
+                matched = []
+            pages = [page for path in matched for page in _pages_at(path)]
+            if not pages:
+                fix = 'Give a pattern such as "docs/**/*.md", from the folder of this file.'
+                raise self._course.own.file.wrong(["pages", number], "matches no page", fix)
+            found += pages
+        return list(dict.fromkeys(found))
+
+    def at(self, name: str) -> list[Path]:
+        """The page of that path or id, or those in that folder."""
+        for path in (Path(name).expanduser(), self._own_root / name):
+            if os.path.exists(path):  # noqa: PTH110 (which never raises)
+                return list(_pages_at(path))
+        return []
+
+    def require(self, name: str) -> list[Path]:
+        if found := self.at(name):
+            return found
+        if os.path.exists(name):  # noqa: PTH110
+            fix = f"A page's name ends in {', '.join(SUFFIXES)}."
+            raise UsageError(f"{name} is no page, and holds none.", fix)
+        folder = Path(name).parent
+        hint = suggest(name, map(str, folder.glob("*.md*"))) if os.path.isdir(folder) else ""  # noqa: PTH112
+        raise UsageError(
+            f"There is no page {name}.", hint if hint.endswith("?") else "Check the path."
+        )
+
+    def id_of(self, path: Path) -> str:
+        root = self._own_root if path.is_relative_to(self._own_root) else Path.cwd()
+        return os.path.relpath(path, root)
+
+    def plan(self, path: Path, waiting: tuple[Path, ...] = ()) -> Page:
+        if path not in self._planned:
+            self._planned[path] = self._plan(PageFile(path, self.id_of(path)), (*waiting, path))
+        return self._planned[path][0]
+
+    def claim(self, page: Page) -> Claim:
+        """Its needs are also those of the pages that run before it."""
+        sequence = page.sequence
+        needs = [need for each in sequence for need in each.needs]
+        images = {image for each in sequence for image in each.images} - page.missing_images
+        has_work = any(step.action == Action.RUN for step in page.steps)
+        unsaid = [TERMINAL, *(f"{IMAGE_IF_ANY}:{image}" for image in images)]
+        extra = sum(step.time_limit or 0 for each in sequence for step in each.steps)
+        return Claim(
+            page.id,
+            "The page's commands run, and print what it shows.",
+            section=page.title,
+            needs=tuple(dict.fromkeys(needs)),
+            alone=has_work,
+            time_limit=extra + _SECONDS_A_PAGE if extra else None,
+            file=str(page.file.path),
+            line=1,
+            implied=tuple(
+                sorted(self._course.needs.with_implied([*needs, *unsaid] if has_work else []))
+            ),
+        )
+
+    @property
+    def _own_root(self) -> Path:
+        return Path.cwd() if self._course.own.file.path == BUILT_IN_COURSE else self._course.root
+
+    def _plan(self, file: PageFile, waiting: tuple[Path, ...]) -> tuple[Page, State]:
+        front_matter, body = markdown.split_front_matter(file.text)
+        site = Site(file, front_matter)
+        parsed = markdown.blocks(site.with_parameters(body), is_mdx=file.path.suffix == ".mdx")
+        blocks = list(site.expanded(parsed))
+        titles = re.findall(r"""^title *[:=] *["']?(.*?)["']? *$""", front_matter, re.MULTILINE)
+        page, state = Page(file, "".join(titles[:1])), State()
+        before = self._before.get(file.path) or _step_before(file.path)
+        for directive in _directives(blocks, file.id):
+            if directive.name == "needs":
+                page.needs += self._needs(directive, file)
+            elif directive.name == "after":
+                before = _page_before(directive, file)
+        if before in waiting or len(waiting) > _LONGEST_SEQUENCE:
+            cause = f"{file.id} comes after itself, or after more than {_LONGEST_SEQUENCE} pages."
+            raise UsageError(cause, "Check its `after` comment, and `sequences` in kindlab.toml.")
+        if before:
+            page.after = self.plan(before, waiting)
+            state = copy.deepcopy(self._planned[before][1])
+        Planner(page, blocks, state, self._reach).plan()
+        return page, state
+
+    def _needs(self, directive: Directive, file: PageFile) -> list[str]:
+        for need in (needs := directive.value.replace(",", " ").split()):
+            self._course.needs.check(need, f"{file.id}:{directive.line}: the page")
+        return needs
+
+
+def _pages_at(path: Path) -> Iterator[Path]:
+    """A link keeps its own name, so that the files beside it are found."""
+    for found in files_under(path):
+        if found.suffix.lower() in SUFFIXES:
+            yield found.parent.resolve() / found.name
+
+
+def _directives(blocks: Iterable[markdown.Block], page: str) -> list[Directive]:
+    comments = (block for block in blocks if isinstance(block, markdown.Comment))
+    return [found for comment in comments if (found := directive_in(comment, page))]
+
+
+def _page_before(directive: Directive, file: PageFile) -> Path:
+    path = file.path.parent / directive.value
+    if not (file.may_read(path) and path.suffix in SUFFIXES):
+        cause = f"{file.id}:{directive.line}: there is no page {directive.value} in this course."
+        raise UsageError(cause, "Give its path from this page's folder.")
+    return path.resolve()
+
+
+def _step_before(path: Path) -> Path | None:
+    """A Killercoda scenario lists its steps in an index.json."""
+    for folder in path.parents[:2]:
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            steps = json.loads((folder / "index.json").read_bytes())["details"]["steps"]
+            pages = [(folder / step["text"]).resolve() for step in steps]
+            inside = (page for page in pages if page.is_relative_to(folder) and page.is_file())
+            return {page: before for before, page in pairwise(inside)}.get(path)
+    return None

@@ -1,0 +1,1 @@
+"""Compares what a command printed with what the page shows."""

@@ -1,0 +1,131 @@
+"""Goes through a page's steps in order, and skips those that cannot run after what came before."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from kindlab.pages.plan import addresses, footprint, manifests, obstacles
+from kindlab.pages.plan.addresses import Reach
+from kindlab.pages.plan.folder import Folder
+from kindlab.pages.plan.model import Action, Page, Step
+from kindlab.pages.plan.neighbours import Neighbours, files_under, text_of
+
+_ERROR = re.compile(
+    r"^\s*(?:(?:error|Error|ERROR)\b(?::| from server)|The \w+ .* is invalid|Unable to connect"
+    r"|command terminated with exit code|(?:curl|wget|cat|ls|rm|touch|sh|bash): )",
+    re.MULTILINE,
+)
+_NAME_AN_OBJECT = {"run", "create", "install", "apply", "template"}
+
+
+@dataclass
+class State:
+    """What the steps so far have brought about. It passes from page to page of a sequence."""
+
+    folder: Folder = field(default_factory=Folder)
+    variables: set[str] | None = field(default_factory=set)
+    defined: set[str] = field(default_factory=set)
+    has_made_a_chart: bool = False
+    has_made_objects: bool = False
+
+
+class Feasibility:
+    def __init__(self, page: Page, state: State, reach: Reach) -> None:
+        self.neighbours = Neighbours(page, state.folder)
+        self.linked: set[str] = set()  # the names of files, whether or not they exist
+        self._page, self._state, self._reach = page, state, reach
+        self._session: Step | None = None  # the interactive one that the reader is in
+
+    def leave_session(self) -> None:
+        self._session = None
+
+    def check(self, step: Step) -> None:
+        effects, state = step.effects, self._state
+        if self._session and not effects.tools:
+            step.skip(f"It is typed in the session that line {self._session.line} opens.")
+            self._session = None if "exit" in effects.programs else self._session
+            return
+        self._session = step if effects.opens_a_shell or "ssh" in effects.programs else None
+        self.neighbours.add_named_by(effects)
+        if reason := obstacles.find(effects, state.variables):
+            step.skip(reason)
+        self._check_placeholders(step)
+        self._check_addresses(step)
+        self._check_files(step)
+        footprint.note(step, state.has_made_a_chart)
+        # Also of a skipped step, so that what follows from it is told as such.
+        state.folder.note(effects)
+        state.defined |= effects.script.defined
+        if effects.programs & {"source", ".", "eval"}:
+            state.variables = None
+        elif state.variables is not None:
+            state.variables |= effects.script.assigned
+        state.has_made_a_chart |= any(t.is_helm and t.verb == "create" for t in effects.tools)
+        state.has_made_objects |= bool(effects.changes) and step.action == Action.RUN
+
+    def text_of(self, name: str) -> str:
+        return self._state.folder.text_of(name) or self.neighbours.text_of(name)
+
+    def _check_placeholders(self, step: Step) -> None:
+        tools = step.effects.tools
+        for found in obstacles.placeholders(step.effects):
+            if any(found in tool.values("--namespace") for tool in tools):
+                fill = "default"
+            elif self._state.has_made_objects and any(
+                any(found in name for name in tool.names) and tool.verb not in _NAME_AN_OBJECT
+                for tool in tools
+            ):
+                fill = "the page's own, if only one fits"
+            else:
+                return step.skip(f"Nothing tells what {found} stands for.")
+            if step.action == Action.RUN:
+                step.reason = f"{step.reason} For {found} it takes {fill}.".strip()
+        return None
+
+    def _check_addresses(self, step: Step) -> None:
+        for target in (it for call in step.effects.script.calls for it in addresses.targets(call)):
+            host = addresses.host_of(target)
+            if file := self._reach.file_for(target):
+                self._page.addresses[target] = file
+                step.reads += f"\n---\n{text_of(files_under(file))}"
+                if step.effects.programs & {"curl", "wget"}:
+                    self._state.folder.write(file.name, step.reads)
+            elif addresses.is_outside(host) and not self._reach.allows(host):
+                reason = f"It needs {host}. Map the address under [urls], or allow it under hosts."
+                step.skip(reason, is_blocked=True)
+
+    def _check_files(self, step: Step) -> None:
+        effects, folder = step.effects, self._state.folder
+        names = [name for tool in effects.tools for name in tool.files]
+        names += [
+            c.words[1] for c in effects.script.calls if c.program == "cat" and len(c.words) == 2
+        ]
+        names += [call.program for call in effects.script.calls if call.program.startswith("./")]
+        for name in (name for name in names if not addresses.URL.match(name)):
+            step.reads += f"\n---\n{self.text_of(name)}"
+            is_there = (
+                folder.has_made(name) or self.neighbours.has(name) or name in effects.script.written
+            )
+            may_be_there = folder.has_unknown_files or re.search(r"[$*(]|^/(?!tmp)|^~|^-", name)
+            if is_there or may_be_there or PurePosixPath(name).name in self.linked:
+                continue
+            if (
+                effects.programs == {"cat"}
+                and step.shown
+                and not manifests.has_elision(step.shown_text)
+            ):
+                self._write_instead(step, name)
+            elif not (step.must_fail or looks_like_an_error(step.shown_text)):
+                reason = f"The page does not make {name}, nor is that beside it."
+                step.skip(reason, is_blocked=bool(step.shown))
+
+    def _write_instead(self, step: Step, name: str) -> None:
+        """`cat` with its output is how many pages hand over a file."""
+        if step.action == Action.RUN:
+            step.action, step.command, step.is_block = Action.WRITE, name, True
+            step.content, step.shown = step.shown_text + "\n", []
+            self._state.folder.write(name, step.content)
+
+
+def looks_like_an_error(output: str) -> bool:
+    return bool(_ERROR.search(output))

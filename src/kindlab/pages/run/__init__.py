@@ -1,0 +1,1 @@
+"""Types a page's steps into a sealed terminal, as a reader would, and judges each."""

@@ -1,0 +1,127 @@
+"""Tells what follows from an earlier step that failed or was not run, so as to report a cause once.
+
+Such a step leaves a gap: the names that it should have changed. Whatever is made from those later
+joins the gap. A step that goes wrong is put down to a gap only if it has to do with its names.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from kindlab.claims.verdict import Status
+from kindlab.pages.plan.arguments import singular
+from kindlab.pages.plan.model import Action, Step
+from kindlab.pages.run.outcome import Outcome
+
+_CONFIRMED = re.compile(
+    r"""^([a-z]+)[a-z0-9.-]*(?:/| ")([^\s"]+)"? (created|exposed|(?:force )?deleted)\b""",
+    re.MULTILINE,
+)
+_RELEASE = re.compile(r"^NAME: (\S+)$", re.MULTILINE)
+MISSING = re.compile(r'([a-z]+)[a-z0-9.]* "([^"]+)" not found')
+_WRONG_IN_ITSELF = re.compile(
+    r"unknown (?:shorthand )?(?:flag|command)|required flag|must either provide"
+)
+_IMAGES = re.compile(r"image[:= ] *\S+|--namespace[ =]\S+|\s-n \S+")
+_ABOUT_STATE = re.compile(
+    r"\b(?:created|configured|unchanged|no change|already|REVISION|skipped)\b"
+)
+
+
+@dataclass
+class Gap:
+    place: str
+    what: str  # that became of the step
+    source: frozenset[str]
+    is_opaque: bool
+    names: set[str] = field(default_factory=set)
+    is_overtaken: bool = False  # by a later change to the same object
+
+
+class Causes:
+    def __init__(self) -> None:
+        self.made: dict[tuple[str, str], Step] = {}  # by kind and name, while they exist
+        self.deleted: dict[tuple[str, str], Step] = {}
+        self._gaps: list[Gap] = []
+
+    def name_page(self, page: str) -> None:
+        """For the pages that follow it."""
+        for gap in self._gaps:
+            gap.place = re.sub(r"^line (?=\d+$)", lambda _: f"{page}:", gap.place)
+
+    def note(self, outcome: Outcome) -> None:
+        step = outcome.step
+        if outcome.has_worked or (outcome.status == Status.RAN and step.action == Action.WRITE):
+            self._note_success(outcome)
+        missing = {name for _, name in MISSING.findall(outcome.printed.text)}
+        has_failed = outcome.status == Status.FAILED
+        is_undone = outcome.status in {Status.BLOCKED, Status.SKIPPED} and not outcome.has_worked
+        if has_failed or is_undone or (outcome.status == Status.BLOCKED and step.images):
+            if cause := self._gap_behind(outcome) if outcome.typed and is_undone else None:
+                cause.names |= step.changes
+                cause.is_opaque |= step.is_opaque
+            elif (names := step.changes | missing) or step.is_opaque:
+                what = "failed" if has_failed else f"was {outcome.status}"
+                is_opaque = step.is_opaque and (not step.effects.only_reads or step.is_block)
+                self._gaps.append(
+                    Gap(f"line {step.line}", what, frozenset(step.changes), is_opaque, names)
+                )
+
+    def behind(self, outcome: Outcome) -> str:
+        gap = self._gap_behind(outcome)
+        return f"It depends on {gap.place}, which {gap.what}." if gap else ""
+
+    def _note_success(self, outcome: Outcome) -> None:
+        step, said = outcome.step, outcome.printed.text
+        confirmed = [(singular(kind), name, verb) for kind, name, verb in _CONFIRMED.findall(said)]
+        confirmed += [("release", name, "created") for name in _RELEASE.findall(said)]
+        for kind, name, verb in confirmed if step.effects.changes else ():
+            is_deleted = "deleted" in verb
+            (self.made if is_deleted else self.deleted).pop((kind, name), None)
+            (self.deleted if is_deleted else self.made)[kind, name] = step
+        is_rewrite = step.action == Action.WRITE or bool(
+            step.effects.script.heredocs and step.effects.script.written
+        )
+        mentions = _mentions(step)
+        for gap in list(self._gaps):
+            if (
+                is_rewrite
+                and gap.source
+                and gap.source <= step.changes
+                and not step.effects.script.appends
+            ):
+                self._gaps.remove(gap)
+            elif not step.effects.only_reads and _meet(gap.names, mentions):
+                gap.is_overtaken |= bool(step.effects.changes and gap.names & step.changes)
+                gap.names |= step.changes | {name for _, name, _ in confirmed}
+
+    def _gap_behind(self, outcome: Outcome) -> Gap | None:
+        step, said = outcome.step, outcome.printed.text
+        effects, difference = step.effects, "\n".join(outcome.difference)
+        if _WRONG_IN_ITSELF.search(said) and not effects.script.expanded:
+            return None
+        is_write = bool(effects.changes) and not effects.looks_inside
+        if is_write and outcome.has_worked and not _ABOUT_STATE.search(difference):
+            return None  # only the wording differs
+        mentions, seen = _mentions(step), set(re.findall(r"[\w.-]+", difference))
+        missing = {name for _, name in MISSING.findall(said)}
+        named = {name for tool in effects.tools for name in tool.names}
+        is_all_its_own = named and named <= {name for _, name in self.made} and not missing
+        is_about_existence = missing or "already exists" in said
+        for gap in reversed(self._gaps):
+            if gap.is_overtaken and is_write and not outcome.has_worked and not is_about_existence:
+                continue
+            is_related = _meet(gap.names, mentions | missing | (set() if named else seen))
+            if is_related or (gap.is_opaque and not is_all_its_own):
+                return gap
+        return None
+
+
+def _mentions(step: Step) -> set[str]:
+    text = _IMAGES.sub(" ", f"{step.command}\n{step.reads}")
+    return set(re.findall(r"\w[\w.-]*", text)) | step.effects.script.expanded
+
+
+def _meet(names: set[str], words: set[str]) -> bool:
+    """A pod is named after its Deployment, and a host after its Service."""
+    stems = {word[: found.start()] for word in words for found in re.finditer(r"[-.]", word)}
+    return not names.isdisjoint(words | stems)

@@ -1,0 +1,98 @@
+"""The throwaway container in which a page's shell runs.
+
+It is not root, has no capability and no mount, and gets nothing of the user's. Before it is given
+any of the page, a firewall that it cannot change leaves it only the cluster.
+"""
+
+import re
+import secrets
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from kindlab.cluster import inventory
+from kindlab.cluster.records import Cluster
+from kindlab.drive.api import Api
+from kindlab.errors import EnvironmentFailure
+from kindlab.host import signals
+from kindlab.host.dialogue import Dialogue
+from kindlab.host.engine import Engine
+from kindlab.resources import MANIFESTS
+
+HOME = "/home/reader"
+_CONFINED = (
+    *("--user=1000:1000", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only"),
+    *("--pids-limit=1024", "--memory=2g", "--hostname=terminal", "--network=kind"),
+    *(f"--tmpfs={folder}:exec,mode=1777,size=512m" for folder in (HOME, "/tmp", "/run/kindlab")),
+    # Both engines would pass on the user's proxy, with any password in its address.
+    *(
+        f"--env={name}="
+        for scheme in ("http", "https", "ftp", "all", "no")
+        for name in (f"{scheme}_proxy", f"{scheme}_proxy".upper())
+    ),
+)
+_ENVIRONMENT = (
+    *(f"HOME={HOME}", "USER=reader", "SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1"),
+    *("PAGER=cat", "EDITOR=false", f"PATH={HOME}/.local/bin:/usr/local/bin:/usr/bin:/usr/sbin"),
+)
+
+
+@dataclass(frozen=True)
+class Host:
+    """Where a terminal can be started."""
+
+    engine: Engine
+    image: str
+    cluster: Cluster
+    nodes: list[inventory.NodeContainer]
+    allowed: Sequence[str]  # besides the cluster
+
+    @property
+    def control_plane(self) -> inventory.NodeContainer:
+        return next(node for node in self.nodes if node.name == self.cluster.node)
+
+
+@contextmanager
+def started(host: Host, api: Api) -> Iterator[Dialogue]:
+    engine, name = host.engine, f"{host.cluster.name}-terminal-{secrets.token_hex(3)}"
+    allowed = {each: _addresses_of(each) for each in host.allowed if each != "*"}
+    names = [
+        f"--add-host={each}:{found[0]}" for each, found in allowed.items() if each not in found
+    ]
+    label = f"--label={inventory.TERMINAL_LABEL}={host.cluster.name}"
+    run = [engine.name, "run", "--rm", "--interactive", f"--name={name}", label, *_CONFINED, *names]
+    command = ["--entrypoint=env", host.image, "-i", *_ENVIRONMENT, "/etc/kindlab/start"]
+    with Dialogue([*run, *command], env=engine.env) as dialogue:
+        try:
+            if not dialogue.exchange(b"", 120):
+                raise EnvironmentFailure("The page's terminal did not start within 120 s.")
+            _seal(name, host, api, [each for found in allowed.values() for each in found])
+            yield dialogue
+        finally:
+            with signals.deferred():
+                try:
+                    dialogue.finish(10)  # which ends its input
+                except EnvironmentFailure:
+                    engine("kill", name, check=False)
+
+
+def _seal(name: str, host: Host, api: Api, others: list[str]) -> None:
+    settings = api.within("kube-system").get("configmaps", "kubeadm-config").data
+    ranges = re.findall(r"(?:pod|service)Subnet: ([\d./]+)", settings["ClusterConfiguration"])
+    allowed = "*" if "*" in host.allowed else " ".join([*(n.address for n in host.nodes), *others])
+    node = host.control_plane
+    image = host.engine("container", "inspect", "--format={{.Image}}", node.id).stdout.strip()
+    host.engine(
+        *("run", "--rm", f"--network=container:{name}", "--entrypoint=sh"),
+        *("--cap-drop=ALL", "--cap-add=NET_ADMIN", "--cap-add=NET_RAW", image),
+        *("-c", (MANIFESTS / "kind" / "seal-terminal.sh").read_text()),
+        *("-", node.address, " ".join(ranges), allowed),
+    )
+
+
+def _addresses_of(host: str) -> list[str]:
+    """The terminal has no resolver, since any name that it asked for would leave the machine."""
+    with suppress(OSError, UnicodeError):
+        return socket.gethostbyname_ex(host)[2]
+    raise EnvironmentFailure(f"The host {host} cannot be found.", "Check `hosts` in kindlab.toml.")

@@ -1,0 +1,78 @@
+"""One sitting at the cluster: a terminal for a sequence of pages, and the clean-up after it."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from kindlab.cluster import leftovers, namespaces, node_changes
+from kindlab.cluster.snapshot import Snapshot
+from kindlab.drive.api import Api
+from kindlab.host import locks, signals
+from kindlab.pages.match.volatile import Context
+from kindlab.pages.plan.model import Page
+from kindlab.pages.run import belongings, container
+from kindlab.pages.run.container import Host
+from kindlab.pages.run.filling import Filler
+from kindlab.pages.run.judging import Judge
+from kindlab.pages.run.lacks import Lacks
+from kindlab.pages.run.pacing import Pacer
+from kindlab.pages.run.runner import Runner
+from kindlab.pages.run.terminal import Terminal
+
+_STILL_MAKING_SECONDS = 5  # after a command was typed, should the run be killed
+_OF_EVERY_CLUSTER = {"default", "kubernetes", "kube-root-ca.crt"}
+
+
+@contextmanager
+def runner_for(last: Page, host: Host, api: Api, lacks: Lacks) -> Iterator[Runner]:
+    """The caller must have the cluster to itself."""
+    cluster, nodes = host.cluster, sorted(host.cluster.nodes, key=len, reverse=True)
+    steps = [step for page in last.sequence for step in page.steps]
+    files = "\n".join(
+        text for s in steps for text in (s.content, s.reads, *s.effects.script.heredocs)
+    )
+    typed = "\n".join([files, *(step.command for step in steps)])
+    leftovers.remove(cluster, api)
+    # A need that another run installed meanwhile would be taken for the page's doing.
+    with (
+        locks.held(cluster.folder / "addons.lock", f"add-ons of the cluster {cluster.name}"),
+        leftovers.noted(cluster, namespaces.unique_name("page")) as note,
+    ):
+        node_changes.clear_away_pods(api)
+        before, marks, serving = (
+            Snapshot.of(api),
+            node_changes.marks(api),
+            node_changes.serving(api),
+        )
+
+        def note_step() -> None:
+            until = datetime.fromtimestamp(time.time() + _STILL_MAKING_SECONDS, UTC)
+            note.tell(until=until.strftime("%Y-%m-%dT%H:%M:%SZ"))
+
+        note_step()
+        note.tell(nodes=marks, before=list(before.things))
+        try:
+            with container.started(host, api) as dialogue:
+                files_and_keys = belongings.archive(last, host)
+                terminal = Terminal(dialogue, files_and_keys, belongings.folder_of(last))
+                pacer = Pacer(api, before.things)
+                filler = Filler(pacer, nodes, list(host.allowed), files)
+                judge = Judge(Context(nodes=tuple(nodes), typed=typed), _strangers(before, typed))
+                yield Runner(terminal, pacer, filler, judge, lacks, note_step)
+        finally:
+            with signals.deferred():
+                node_changes.restore(api, marks)
+                before.restore(api)
+                note.path.unlink()
+        node_changes.await_serving(api, serving)
+
+
+def _strangers(before: Snapshot, typed: str) -> set[str]:
+    """What a kept cluster has in `default`, and the namespaces of others."""
+    names = {
+        name
+        for kind, namespace, name in (thing.key for thing in before.things.values())
+        if namespace == "default" or (kind == "namespaces" and not name.startswith("kube-"))
+    }
+    return {name for name in names - _OF_EVERY_CLUSTER if name not in typed.split()}

@@ -1,0 +1,65 @@
+"""Writes the real output over the lines of a page that are stale, and changes no other byte."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from kindlab.pages.match.comparison import Comparison
+from kindlab.pages.read.page_file import PageFile
+
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|\Z)")
+# Such a line would end the block, or be taken for a command on the next run.
+_UNSAFE = re.compile(r"\s*(?:```|~~~|\$ |\{\{[<%]|-->)|.*[\x00-\x08\x0b-\x1f\x7f]")
+
+
+@dataclass(frozen=True)
+class Edit:
+    line: int
+    old: str  # the line's text, after whatever a list or a quotation puts before it
+    new: tuple[str, ...]
+
+
+def edits_for(comparison: Comparison) -> list[Edit]:
+    """None if the result would not be the page's output any more."""
+    lines = [line for line in comparison.shown if line.number]
+    new = {line.number: [line.text] for line in lines}
+    place, has_kept_some = 0, False
+    leading: list[str] = []
+    for change in comparison.changes:
+        shown, real = change.shown, change.real
+        if shown and shown.number:
+            place, has_kept_some = shown.number, has_kept_some or bool(real)
+            if change.is_real:
+                new[place] = [shown.rewritten(real)] if real else []
+        elif real:
+            (new[place] if place else leading).append(real.text.rstrip())
+    is_excerpt = any(line.is_gap for line in comparison.shown)
+    if not lines or not comparison.rows or (is_excerpt and not has_kept_some):
+        return []
+    new[lines[0].number][:0] = leading
+    edits = [
+        Edit(it.number, it.text, tuple(new[it.number]))
+        for it in lines
+        if new[it.number] != [it.text]
+    ]
+    return [] if any(_UNSAFE.match(text) for edit in edits for text in edit.new) else edits
+
+
+def applied(file: PageFile, edits: Iterable[Edit]) -> bytes:
+    lines = _LINE.findall(file.content)
+    for edit in edits:
+        whole = lines[edit.line - 1]
+        text = whole.rstrip(b"\r\n")
+        old = edit.old.encode()
+        # A tab that Markdown has turned into spaces leaves only the line's own indentation.
+        indent = len(old) - len(old.lstrip())
+        prefix = (
+            text.removesuffix(old)
+            if text.endswith(old)
+            else re.split(rb"[^\s>]", text)[0][: -indent or None]
+        )
+        end = whole[len(text) :]
+        between = end or lines[0][len(lines[0].rstrip(b"\r\n")) :] or b"\n"
+        new = between.join(prefix + each.encode() for each in edit.new)
+        lines[edit.line - 1] = new + end if edit.new else b""
+    return b"".join(lines)

@@ -1,0 +1,104 @@
+"""The test that every page is.
+
+The first page of a sequence to get its turn runs all that were selected of it, in one terminal, and
+leaves the others their accounts. So no page runs twice, whichever worker has it.
+"""
+
+import pickle
+from pathlib import Path
+
+import pytest
+
+from kindlab.cluster import inventory
+from kindlab.cluster.records import Cluster
+from kindlab.course.course import load
+from kindlab.drive.api import Api
+from kindlab.host import files
+from kindlab.pages import account, update
+from kindlab.pages.account import Account
+from kindlab.pages.plan import addresses
+from kindlab.pages.plan.model import Action, Page
+from kindlab.pages.run import visit
+from kindlab.pages.run.container import Host
+from kindlab.pages.run.lacks import Lacks
+from kindlab.plugin import blame
+from kindlab.plugin.experiment import experiment_of
+from kindlab.plugin.options import run_options
+from kindlab.plugin.pages import PAGE
+from kindlab.plugin.session import channel_of, prepared_of
+from kindlab.supply.cache import fingerprint
+
+
+def run_page(request: pytest.FixtureRequest) -> None:
+    item, options = request.node, run_options(request.config)
+    page, experiment = item.stash[PAGE], experiment_of(item)
+    if any(step.action == Action.RUN for step in page.steps):
+        experiment.began = None
+        channel_of(
+            item.config
+        ).await_everything()  # since a page keeps add-ons from being installed
+        cluster = request.getfixturevalue("_cluster")
+        left = _place_of(page, item)
+        told = pickle.loads(left.read_bytes()) if left.exists() else _run(page, item, cluster)
+    else:
+        told = account.of_unrun(page)
+    experiment.evidence, experiment.result.steps = told.evidence, told.steps
+    experiment.result.seconds = told.seconds
+    experiment.only_warns = load(options.settings.course).own.says.output == "warn"
+    if (
+        options.update
+        and told.edits
+        and not blame.machine_trouble(item, experiment, has_failed=True)
+    ):
+        _update(page, told)
+
+
+def _run(page: Page, item: pytest.Item, cluster: Cluster) -> Account:
+    prepared, settings = prepared_of(item), run_options(item.config).settings
+    everything = channel_of(item.config).await_everything()
+    assert prepared.engine
+    later = [
+        other.stash[PAGE]
+        for other in item.session.items
+        if PAGE in other.stash and page in other.stash[PAGE].sequence
+        if not everything.obstacle_to(experiment_of(other).claim.all_needs)
+    ]
+    last = max(later, key=lambda each: len(each.sequence), default=page)
+    is_online = prepared.sources == "upstream" and not settings.offline
+    allowed = [
+        h for h in load(settings.course).own.says.hosts if is_online or addresses.is_private(h)
+    ]
+    nodes = inventory.nodes(prepared.engine, settings.cache, cluster.name)
+    host = Host(prepared.engine, prepared.terminal_image, cluster, nodes, allowed)
+    missing = {*prepared.missing_images, *last.missing_images}
+    lacks = Lacks(everything.lacking_images, everything.aliases, missing)
+    experiment, accounts = experiment_of(item), {}
+    api = Api(cluster.kubeconfig, channel_of(item.config).folder)
+    with visit.runner_for(last, host, api, lacks) as runner:
+        for each in last.sequence:
+            experiment.limit_from_now()
+            accounts[each] = account.of(runner.run(each))
+    if len(later) > 1 and not blame.machine_trouble(item, experiment, has_failed=True):
+        for each, told in accounts.items():
+            files.replace(_place_of(each, item), pickle.dumps(told))
+    return accounts[page]
+
+
+def _place_of(page: Page, item: pytest.Item) -> Path:
+    return channel_of(item.config).folder / f"page-{fingerprint(page.file.path)}"
+
+
+def _update(page: Page, told: Account) -> None:
+    path = page.file.path.resolve()
+    try:
+        if path.read_bytes() != page.file.content:
+            told.evidence.warn("The page changed during the run, so it was not updated.")
+            return
+        files.replace(
+            path, update.applied(page.file, (e for each in told.edits.values() for e in each))
+        )
+    except OSError as error:
+        told.evidence.warn(f"The page cannot be updated: {error.strerror}.")
+        return
+    for number in told.edits:
+        told.steps[number]["updated"] = True

@@ -1,0 +1,83 @@
+"""Makes each page a test, and so a claim like any other."""
+
+import argparse
+import json
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+import pytest
+
+from kindlab.claims.claim import MARKER
+from kindlab.course.course import load
+from kindlab.errors import UsageError
+from kindlab.pages.library import Library
+from kindlab.pages.plan.model import Page
+from kindlab.pages.read.page_file import SUFFIXES
+from kindlab.plugin.collection import course_file
+
+PAGE = pytest.StashKey[Page]()
+_LIBRARY = pytest.StashKey[Library]()
+_LISTED = pytest.StashKey[list[Path]]()
+_NAME = "page"
+
+
+def node_id(page: Page) -> str:
+    return f"{page.id}::{_NAME}"
+
+
+class PageFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        from kindlab.plugin.page_run import run_page  # which needs the whole plugin
+
+        library = _library(self.config)
+        try:
+            page = library.plan(self.path.parent.resolve() / self.path.name)
+        except UsageError as error:
+            raise self.CollectError(str(error)) from None
+        item = PageItem.from_parent(self, name=_NAME, callobj=run_page)
+        item.add_marker(getattr(pytest.mark, MARKER).with_args(library.claim(page)))
+        item.stash[PAGE] = page
+        yield item
+
+
+class PageItem(pytest.Function):
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.stash[PAGE].id
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("kindlab")
+    group.addoption("--kindlab-pages", type=Path, help=argparse.SUPPRESS)
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> PageFile | None:
+    """Under plain pytest: a page that is named, or that kindlab.toml lists."""
+    config = parent.config
+    if file_path.suffix not in SUFFIXES or config.getoption("kindlab_labs"):
+        return None
+    if _LISTED not in config.stash:
+        try:
+            config.stash[_LISTED] = _library(config).listed
+        except UsageError as error:
+            raise pytest.UsageError(str(error)) from None
+    is_listed = file_path.parent.resolve() / file_path.name in config.stash[_LISTED]
+    is_wanted = is_listed or parent.session.isinitpath(file_path)
+    return PageFile.from_parent(parent, path=file_path) if is_wanted else None
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_collection_modifyitems(
+    session: pytest.Session, config: pytest.Config, items: list[pytest.Item]
+) -> Generator[None, None, None]:
+    """Those of `kindlab run`. Given their paths, pytest would run any conftest.py beside them."""
+    chosen = config.getoption("kindlab_pages")
+    for path in map(Path, json.loads(chosen.read_text()) if chosen else []):
+        name = _library(config).id_of(path)
+        items += session.genitems(PageFile.from_parent(session, path=path, name=name, nodeid=name))
+    return (yield)
+
+
+def _library(config: pytest.Config) -> Library:
+    if _LIBRARY not in config.stash:
+        config.stash[_LIBRARY] = Library(load(course_file(config)))
+    return config.stash[_LIBRARY]
