@@ -74,5 +74,5 @@ def _lacks_of(pod: Fields, lesson: str, missing: Collection[str]) -> Iterator[st
             yield (
                 f"The node has no room for a pod: {', '.join(lacking)}.\n"
                 "Give the engine more CPUs or memory, or try -j 1. If the lesson means the pod "
-                "to stay Pending, say so in the claim."
+                "to stay Pending, it must say so."
             )

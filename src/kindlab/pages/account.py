@@ -41,7 +41,8 @@ def of(outcomes: Iterable[Outcome]) -> Account:
         script = outcome.step.effects.script
         if _PRINTS_A_SECRET.search(outcome.typed) or script.expanded & secret_variables:
             secret_variables |= script.assigned
-            if outcome.has_worked and not outcome.step.effects.changes:
+            only_confirms = any(tool.kind != "token" for tool in outcome.step.effects.changes)
+            if outcome.has_worked and not only_confirms:
                 hidden.add(outcome.step)
                 remember(outcome.printed.text.strip(), told.evidence.secrets)
         _transcribe(outcome, told.evidence, is_secret=outcome.step in hidden)

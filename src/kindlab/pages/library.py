@@ -1,11 +1,9 @@
 """Finds a course's pages, and plans each after the page that it continues."""
 
 import copy
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,10 +13,10 @@ from kindlab.course.needs import IMAGE_IF_ANY, TERMINAL
 from kindlab.errors import UsageError, suggest
 from kindlab.pages.plan.addresses import Reach
 from kindlab.pages.plan.feasibility import State
-from kindlab.pages.plan.model import Action, Page
+from kindlab.pages.plan.model import Action, Page, Step
 from kindlab.pages.plan.neighbours import files_under
 from kindlab.pages.plan.planner import Planner
-from kindlab.pages.read import markdown
+from kindlab.pages.read import killercoda, markdown
 from kindlab.pages.read.directives import Directive, directive_in
 from kindlab.pages.read.page_file import SUFFIXES, PageFile
 from kindlab.pages.read.site import Site
@@ -115,7 +113,13 @@ class Library:
         blocks = list(site.expanded(parsed))
         titles = re.findall(r"""^title *[:=] *["']?(.*?)["']? *$""", front_matter, re.MULTILINE)
         page, state = Page(file, "".join(titles[:1])), State()
-        before = self._before.get(file.path) or _step_before(file.path)
+        scenario = killercoda.place_of(file.path)
+        before = self._before.get(file.path) or scenario.before
+        reason = "Killercoda runs this script on its own node first."
+        page.steps += (
+            Step(1, script, Action.SKIP, reason, is_block=True, is_opaque=True)
+            for script in scenario.scripts
+        )
         for directive in _directives(blocks, file.id):
             if directive.name == "needs":
                 page.needs += self._needs(directive, file)
@@ -154,14 +158,3 @@ def _page_before(directive: Directive, file: PageFile) -> Path:
         cause = f"{file.id}:{directive.line}: there is no page {directive.value} in this course."
         raise UsageError(cause, "Give its path from this page's folder.")
     return path.resolve()
-
-
-def _step_before(path: Path) -> Path | None:
-    """A Killercoda scenario lists its steps in an index.json."""
-    for folder in path.parents[:2]:
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            steps = json.loads((folder / "index.json").read_bytes())["details"]["steps"]
-            pages = [(folder / step["text"]).resolve() for step in steps]
-            inside = (page for page in pages if page.is_relative_to(folder) and page.is_file())
-            return {page: before for before, page in pairwise(inside)}.get(path)
-    return None

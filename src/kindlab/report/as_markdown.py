@@ -100,7 +100,8 @@ def _failure(group: list[Sighting]) -> str:
         parts.append(f"The lesson says: {prose(result.statement)}\n")
     parts += [f"On {escaped(where)}:\n", fenced(headline(result, 600))]
     if len(ids) == 1 and result.location:
-        story = "\n\n".join(f"{title}:\n{text[-6000:]}" for title, text in sections(result)[1:])
+        told = (section for section in sections(result) if section[0] != "Claim")
+        story = "\n\n".join(f"{title}:\n{text[-6000:]}" for title, text in told)
         parts.append(folded(f"The evidence from {cell.label}", fenced(story)))
     return "\n".join(parts)
 

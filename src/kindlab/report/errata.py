@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from kindlab.claims.verdict import Verdict
+from kindlab.claims import ids
+from kindlab.claims.verdict import STALE, Verdict
 from kindlab.errors import UsageError
 from kindlab.host import files
+from kindlab.report import steps
 from kindlab.report.markdown import code, escaped, fenced, folded, prose
 from kindlab.report.model import Report, Result, counted, label_of, versions_in_words
 from kindlab.report.reproduction import NAMESPACE, as_typed
@@ -42,7 +44,7 @@ def _sheet(lab: str, claims: list[list[Sighting]]) -> Iterator[str]:
         f"In need of a correction: {len(errata)}. They were tried on:\n"
     )
     yield "".join(f"- {name}\n" for name in _versions(s for seen in claims for s in seen))
-    if errata:
+    if any(not seen[0][1].steps for seen in errata):
         yield (
             f"The commands start in an empty namespace called `{NAMESPACE}`, in a copy of "
             f"{code(f'manifests/{lab}/')}. Waits and long outputs are left out, so let each "
@@ -63,7 +65,7 @@ def _sheet(lab: str, claims: list[list[Sighting]]) -> Iterator[str]:
 
 def _entry(seen: list[Sighting]) -> Iterator[str]:
     first = seen[0][1]
-    yield f"### {escaped(first.id.partition('/')[2])}\n"
+    yield f"### {escaped(ids.name_of(first.id))}\n"
     yield f"**The lesson says:** {prose(first.statement)}\n"
     corrections, examples = defaultdict(list), {}
     for cell, result in seen:
@@ -90,7 +92,9 @@ def _evidence(example: Sighting, is_the_only: bool) -> Iterator[str]:
     ]
     if figures:
         yield "".join(figures)
-    if commands := as_typed(result):
+    for step in result.steps_with(*STALE):
+        yield f"{code(steps.place(result, step))}:\n\n{fenced(steps.story(step), 'diff')}"
+    if not result.steps and (commands := as_typed(result)):
         title = "The commands" if is_the_only else f"The commands, on {cell.label}"
         if commands.count("\n") < _UNFOLDED_LINES:
             yield f"{escaped(title)}:\n\n{fenced(commands, 'sh')}"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from math import inf
 
 from kindlab.pages.match import alignment, noise
 from kindlab.pages.match.lines import Shown
@@ -100,13 +101,20 @@ def _at_most(lines: list[str], count: int) -> list[str]:
 def _in_the_pages_order(rows: list[Row], shown: list[Shown]) -> list[Row]:
     """Rows that are sorted by a generated name have no order of their own."""
     ordered: list[Row] = []
-    unclaimed = [line for line in shown if not line.is_gap]
+    unclaimed = {place: line for place, line in enumerate(shown) if not line.is_gap}
     for is_free, group in groupby(rows, lambda row: row.is_in_any_order):
-        left = list(group)
-        for line in list(unclaimed) if is_free else []:
-            if row := next(filter(line.matches, left), None):
-                left.remove(row)
-                unclaimed.remove(line)
-                ordered.append(row)
-        ordered += left
+        run = list(group)
+        ordered += _sorted_like(run, unclaimed) if is_free else run
     return ordered
+
+
+def _sorted_like(rows: list[Row], unclaimed: dict[int, Shown]) -> list[Row]:
+    """Each takes the place of a line that it matches, or else of one that it resembles."""
+    places: dict[int, float] = {}
+    for fits in (Shown.matches, lambda line, row: line.distance(row) < inf):
+        for number, row in enumerate(rows):
+            free = (place for place, line in unclaimed.items() if fits(line, row))
+            if number not in places and (place := next(free, None)) is not None:
+                places[number] = place
+                del unclaimed[place]
+    return [rows[n] for n in sorted(range(len(rows)), key=lambda n: places.get(n, inf))]

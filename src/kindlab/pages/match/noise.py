@@ -15,6 +15,7 @@ _NOISE = re.compile(
             r"Waiting for (?:deployment|rollout|daemon set|statefulset|partitioned|\d+ pods)",
             # Progress bars: curl's, and wget's.
             r"% Total +% Received|Dload +Upload|\d+ +[\d.]+\w? +\d+ .*:[\d-]{2}:|\S+ +100% *[|\[]",
+            r"level=DEBUG |\w+\.go:\d+:.* \[debug\] ",  # Helm's own tracing
             # kindlab loads images beforehand, so its nodes pull none.
             r"(?:\S+\s+)?Normal\s+Pull(?:ing|ed)\s",
         ]

@@ -4,8 +4,9 @@ Each of the later ones is for a form in which authors leave something out withou
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from kindlab.pages.match import noise
 from kindlab.pages.match.comparison import GAP
 from kindlab.pages.match.lines import Shown
 from kindlab.pages.match.volatile import is_header
@@ -13,6 +14,7 @@ from kindlab.pages.plan.model import Step
 
 Reading = tuple[list[Shown], str]  # with what a reader of the report should know of it
 
+_WARNING = re.compile(r"(?i)warning\b|level=WARN|Flag --")
 # A pod that is on its way, or anything that is seconds old and has nothing ready yet.
 _PASSING = re.compile(
     r"\s(?:ContainerCreating|PodInitializing|Terminating|Init:\d+/\d+)\s"
@@ -32,19 +34,28 @@ def of(step: Step, output: str) -> Iterator[Reading]:
         lasting = [line for line in lines[1:] if not (_PASSING.search(line.text) or line.is_gap)]
         if effects.is_endless:
             yield [*lines[:1], GAP, *lasting[-1:], GAP], "Of a watch, the last row is compared."
-    elif effects.prints_a_document and lines and not _begins_alike(lines[0], output):
-        yield [GAP, *lines, GAP], ""
-    elif "logs" in verbs and lines and not _begins_alike(lines[0], output):
-        yield [GAP, *lines], ""
+    elif (effects.prints_a_document or "logs" in verbs) and not _begins_alike(lines, output):
+        yield [GAP, *lines, *[GAP] * effects.prints_a_document], ""
     else:
         yield lines, ""
+    if "describe" in verbs and lines and not any(line.text.startswith("Events:") for line in lines):
+        yield [*lines, GAP], ""
+        if lines[0].is_gap or not _begins_alike(lines, output):
+            picked = [each for line in lines for each in (GAP, line)]
+            yield [*picked, GAP], "The page picks some lines out, so only those are compared."
     if "get" in verbs and any(_PASSING.search(line.text) for line in lines):
         yield _names_only(lines), "The page shows a passing moment, so only names are compared."
 
 
-def _begins_alike(first: Shown, output: str) -> bool:
-    """By its first word alone: a whole output whose first line has changed is still whole."""
-    return first.is_gap or first.text.split()[:1] == output.split()[:1]
+def _begins_alike(lines: list[Shown], output: str) -> bool:
+    """By the first word alone: an output whose first line has changed is still shown whole."""
+
+    def first_word(texts: Iterable[str]) -> list[str]:
+        telling = (text for text in texts if not (noise.is_noise(text) or _WARNING.match(text)))
+        return next(filter(None, (text.split()[:1] for text in telling)), [])
+
+    shown = first_word(line.text for line in lines)
+    return not shown or lines[0].is_gap or shown == first_word(output.split("\n"))
 
 
 def _names_only(lines: list[Shown]) -> list[Shown]:

@@ -80,6 +80,7 @@ _PLACED = {
     "word": r"\S+",
     "node": r"[\w.-]+",
     "restarts": r"[1-9]\d*",
+    "pull": "ErrImagePull|ImagePullBackOff",  # a pod goes back and forth between these
 }
 _AFTER_KEY = {
     re.compile(key): kind
@@ -200,6 +201,8 @@ def _kind_by_place(word: Word, words: list[Word], line: str, header: str, contex
         return "age" if any(it and _AGE_COLUMN.search(it[0]) for it in titles_over) else ""
     if re.fullmatch(NODE_PORT, port := word.text.strip('",')) and port in context.typed:
         return ""
+    if re.fullmatch(_PLACED["pull"], word.text):
+        return "pull"
     if context.asks_for_port and re.fullmatch(NODE_PORT, word.text):
         return "number"
     if (crashing := _CRASHING.search(line)) and crashing.end() == word.start:

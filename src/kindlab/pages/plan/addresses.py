@@ -40,6 +40,7 @@ def targets(call: Call) -> Iterator[str]:
     if call.program in {"kubectl", "helm"}:
         tool = arguments.of(call)
         given = [*tool.files, *tool.values("--repo")]
+        given += ["https://artifacthub.io"] * (tool.verb == "search" and tool.words[:1] == ["hub"])
         given += tool.words if tool.is_helm or tool.verb == "kustomize" else []
         yield from (word for word in given if URL.match(word) or word.startswith("github.com/"))
     elif call.program in programs.CLIENTS | {"git"}:

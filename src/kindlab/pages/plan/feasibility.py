@@ -41,7 +41,8 @@ class Feasibility:
 
     def check(self, step: Step) -> None:
         effects, state = step.effects, self._state
-        if self._session and not effects.tools:
+        is_for_the_cluster = effects.tools or any(map(manifests.is_whole, effects.script.heredocs))
+        if self._session and not is_for_the_cluster:
             step.skip(f"It is typed in the session that line {self._session.line} opens.")
             self._session = None if "exit" in effects.programs else self._session
             return

@@ -33,7 +33,7 @@ def note(step: Step, has_made_a_chart: bool) -> None:
             step.changes |= {"localhost", "127.0.0.1"}
         step.is_opaque |= tool.verb in {"config use-context", "config set-context"}
         step.images += manifests.valid_images(tool.values("--image"))
-    for tool in effects.changes:
+    for tool in (tool for tool in effects.changes if not tool.has("--rm")):
         names = {*tool.names, *tool.values("--name"), *manifests.names_in(text)} - {""}
         step.changes |= names if not tool.files or tool.is_helm else set(manifests.names_in(text))
         installs = tool.is_helm and tool.verb in {"install", "upgrade"}

@@ -5,49 +5,54 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from kindlab.pages.plan import prose
+from kindlab.pages.plan.feasibility import looks_like_an_error
 from kindlab.pages.plan.folder import names_for
 from kindlab.pages.plan.model import Action, Step
+from kindlab.pages.read import programs
 from kindlab.pages.read.markdown import Prose
 from kindlab.pages.read.session import Typed
 
 
 def in_prose(paragraphs: list[Prose], following: list[Typed], earlier: list[Step]) -> list[Step]:
     """`following` has the commands of the block that these paragraphs lead up to."""
-    return [
-        step
-        for paragraph in paragraphs
-        for step in (*_edits(paragraph, following, earlier), *_commands(paragraph, earlier))
-    ]
+    edits = [step for paragraph in paragraphs for step in _edits(paragraph, following, earlier)]
+    return [*edits[:1], *(step for each in paragraphs for step in _commands(each, earlier))]
 
 
 def _edits(paragraph: Prose, following: list[Typed], earlier: list[Step]) -> Iterator[Step]:
-    sentences = list(filter(prose.EDIT.search, prose.sentences(paragraph.text)))
-    if not (sentences and following):
-        return
-    used = [name for typed in following for name in _files_of(Step(typed.line, typed.text))]
-    named = [name for sentence in sentences for name in prose.files_in(sentence)]
+    """Of a file that the next commands use, unless the page shows the edit or makes it itself."""
+    commands = [Step(typed.line, typed.text, shown=typed.output) for typed in following]
+    used = [name for command in commands for name in _files_of(command)]
     applying = (s for s in reversed(earlier) if s.action == Action.RUN and s.effects.changes)
     last_use = next((step for step in applying if set(used) & set(_files_of(step))), None)
-    # A file that is applied a second time has been edited, whether or not the sentence names it.
-    is_reapplied = last_use and all(
-        re.search(r"\b(?:apply|upgrade)\b", t.text) for t in following[:1]
-    )
-    since = list(takewhile(lambda step: step is not last_use, reversed(earlier)))
-    for name in (named or (used if is_reapplied else []))[:1]:
-        changing = [step for step in since if names_for(name) & step.changes]
-        is_shown = any(
-            step.is_block or step.effects.script.heredocs or "sed" in step.effects.programs
-            for step in changing
-        )
-        is_changed_next = any(
-            name in Step(t.line, t.text).effects.script.written or "sed" in t.text
-            for t in following
-        )
-        if used and not (is_shown or is_changed_next or (changing and not named)):
+    sentences = list(filter(prose.EDIT.search, prose.sentences(paragraph.text)))
+    named = [name for sentence in sentences for name in prose.files_in(sentence)]
+    if used and not named and last_use and _is_applied_anew(commands[0], last_use, bool(sentences)):
+        named = used
+    since = takewhile(lambda step: step is not last_use, reversed(earlier))
+    around = [*since, *commands]
+    for name in named[:1] if used else ():
+        if not any(_edits_itself(step, name) for step in around):
             reason = f"The text has the reader edit {name}."
-            yield Step(
-                paragraph.line, name, Action.SKIP, reason, is_block=True, changes=names_for(name)
-            )
+            changes = names_for(name)
+            yield Step(paragraph.line, name, Action.SKIP, reason, is_block=True, changes=changes)
+
+
+def _is_applied_anew(command: Step, last_use: Step, speaks_of_an_edit: bool) -> bool:
+    """The same command with another outcome tells of an edit in any language."""
+    is_same = command.command == last_use.command
+    has_effect = re.search(r" configured$", command.shown_text, re.MULTILINE)
+    is_mended = looks_like_an_error(last_use.shown_text) and " created" in command.shown_text
+    is_applying = re.search(r"\b(?:apply|upgrade)\b", command.command)
+    return bool((is_applying and speaks_of_an_edit) or (is_same and (has_effect or is_mended)))
+
+
+def _edits_itself(step: Step, name: str) -> bool:
+    if step.is_block:
+        return bool(names_for(name) & step.changes)
+    effects = step.effects
+    is_editor = effects.programs & {"sed", "yq", *programs.EDITORS}
+    return name in step.command and bool(is_editor or effects.script.heredocs)
 
 
 def _commands(paragraph: Prose, earlier: list[Step]) -> Iterator[Step]:

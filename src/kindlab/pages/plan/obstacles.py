@@ -13,8 +13,10 @@ _SHOUTED = re.compile(r"(?:[a-z]+/)?[A-Z][A-Z]+(?:[_-][A-Z]+)*")
 _STANDS_FOR = re.compile(
     r"\{[a-zA-Z][\w-]*\}|(?i:your[-_]\w[\w.-]*|.*/path/to/.*|path/to/.*)|(?:[a-z][\w-]*-)?[xX]{4,}[xX-]*"
 )
+# Within quotes or a heredoc, where <b> may be HTML.
 _FILLED_IN = re.compile(
-    r"(?i)<[^>]*(?:your|insert|[ _-]name|[ _-]ip|[ _-]id|token|address)[^>=]*>|<[A-Z_]{4,}>"
+    r"(?<![<\w])<(?:(?i:[\w -]*(?:your|insert|[ _-]name|[ _-]ip|[ _-]id|token|address)[\w -]*)"
+    r"|[A-Z]+_[A-Z_]+)>"
 )
 _OF_EVERY_SHELL = {
     *("HOME", "PWD", "OLDPWD", "PATH", "USER", "SHELL", "RANDOM", "HOSTNAME", "KUBECONFIG", "UID"),

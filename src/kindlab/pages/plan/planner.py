@@ -140,18 +140,22 @@ class Planner:
             is_part = code.language in {"yaml", "yml"} and not manifests.is_whole(code.text)
             step = self._skip_block(code, "It is no command, and the page names no file for it.")
             if is_part and (prose.EDIT.search(lead) or prose.ADDITION.search(lead)):
-                step.changes = {PurePosixPath(each).name for each in around.applied}
+                edited = (each for each in around.applied if not self._quotes(code, each))
+                step.changes = {name for each in edited for name in names_for(each)}
             return
         earlier = self._feasibility.text_of(name)
         if given or file_blocks.is_all_of(name, code, around, folder, earlier):
             step = self._add(Step(code.line, name, Action.WRITE, is_block=True, content=code.text))
+            step.changes = names_for(name)
             folder.write(name, code.text)
         else:
             step = self._skip_block(code, f"It is only a part of {name}, to be put in by hand.")
-        is_only_quoted = step.action == Action.SKIP and all(
-            line.strip(" .") in earlier for line in code.lines
-        )
-        step.changes = set() if is_only_quoted else names_for(name)
+            step.changes = set() if self._quotes(code, name) else names_for(name)
+
+    def _quotes(self, code: Code, name: str) -> bool:
+        """Whether the block only repeats lines of that file."""
+        text = self._feasibility.text_of(name)
+        return all(line.strip(" .") in text for line in code.lines)
 
     def _note_prose(self, following: list[Typed]) -> None:
         for step in instructions.in_prose(self._paragraphs, following, self._page.steps):

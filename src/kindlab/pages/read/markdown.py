@@ -28,8 +28,8 @@ _OTHER_FENCES = {
     re.compile(pattern, re.MULTILINE): fence
     for pattern, fence in {
         r"^([ \t>]*`{3,})[ \t]*\{\{ *(?:exec|copy)[^}\n]*\}\}[ \t]*$": r"\1",
-        r'^([ \t]*)\{(?:\{<|%) *(?:highlight|text)\b *(?:syntax=)?"?(\w*).*\} *$': r"\1```\2",
-        r"^([ \t]*)\{(?:\{<|%) *(?:/ *|end)(?:highlight|text) *[>%]\}+[ \t]*$": r"\1```",
+        r'^([ \t>]*)\{(?:\{<|%) *(?:highlight|text)\b *(?:syntax=)?"?(\w*).*\} *$': r"\1```\2",
+        r"^([ \t>]*)\{(?:\{<|%) *(?:/ *|end)(?:highlight|text) *[>%]\}+[ \t]*$": r"\1```",
     }.items()
 }
 _CLICK_TO_RUN = re.compile(r"(?<!`)(`+)([^`\n]+)\1\{\{ *exec[^}\n]*\}\}")

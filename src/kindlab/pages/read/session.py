@@ -23,7 +23,7 @@ _WEAK_PROMPT = re.compile(r"\s*(?:[#>%] +|\$(?=kubectl|helm))")
 _OUTPUT = re.compile(
     r"(?:NAME|NAMESPACE|REVISION|LAST SEEN|CURRENT)\b.*\s[A-Z]|(?:Name|NAME|Events|Warning): *"
     r"|[Ee]rror\b|No resources found|[a-z][\w.]*/[\w.:-]+ [a-z][a-z ()-]*$"
-    r"""|[\w.]+ "[^"]+" [a-z]|HTTP/\d"""
+    r"""|[\w.]+ "[^"]+" [a-z]|HTTP/\d|(?!kubectl|helm|k )[\w.*-]+ {2,}[A-Z\d][^#]*\S {2,}[^\s#]"""
 )
 _FLAG = re.compile(r"\s--?[a-zA-Z]")
 _OPEN = re.compile(r"""["'({`|\\]|&&|<<|\b(?:do|then|for|while|until|if|case)\b""")

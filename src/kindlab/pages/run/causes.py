@@ -6,6 +6,7 @@ joins the gap. A step that goes wrong is put down to a gap only if it has to do 
 
 import re
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from kindlab.claims.verdict import Status
 from kindlab.pages.plan.arguments import singular
@@ -18,7 +19,7 @@ _CONFIRMED = re.compile(
 )
 _RELEASE = re.compile(r"^NAME: (\S+)$", re.MULTILINE)
 MISSING = re.compile(r'([a-z]+)[a-z0-9.]* "([^"]+)" not found')
-_WRONG_IN_ITSELF = re.compile(
+WRONG_IN_ITSELF = re.compile(
     r"unknown (?:shorthand )?(?:flag|command)|required flag|must either provide"
 )
 _IMAGES = re.compile(r"image[:= ] *\S+|--namespace[ =]\S+|\s-n \S+")
@@ -74,30 +75,32 @@ class Causes:
         step, said = outcome.step, outcome.printed.text
         confirmed = [(singular(kind), name, verb) for kind, name, verb in _CONFIRMED.findall(said)]
         confirmed += [("release", name, "created") for name in _RELEASE.findall(said)]
+        kept = (
+            tool for tool in step.effects.changes if tool.verb == "run" and not tool.has("--rm")
+        )
+        confirmed += [("pod", name, "created") for tool in kept for name in tool.names]
         for kind, name, verb in confirmed if step.effects.changes else ():
             is_deleted = "deleted" in verb
             (self.made if is_deleted else self.deleted).pop((kind, name), None)
             (self.deleted if is_deleted else self.made)[kind, name] = step
-        is_rewrite = step.action == Action.WRITE or bool(
-            step.effects.script.heredocs and step.effects.script.written
-        )
-        mentions = _mentions(step)
-        for gap in list(self._gaps):
-            if (
-                is_rewrite
-                and gap.source
-                and gap.source <= step.changes
-                and not step.effects.script.appends
-            ):
-                self._gaps.remove(gap)
-            elif not step.effects.only_reads and _meet(gap.names, mentions):
+        script, mentions = step.effects.script, _mentions(step)
+        if step.action == Action.WRITE or (
+            script.heredocs and script.written and not script.appends
+        ):
+            self._gaps = [
+                gap for gap in self._gaps if not (gap.source and gap.source <= step.changes)
+            ]
+        applied = {PurePosixPath(name).name for tool in step.effects.changes for name in tool.files}
+        for gap in self._gaps if not step.effects.only_reads else ():
+            if _meet(gap.names, mentions):
+                gap.is_opaque |= bool(applied & gap.source)  # an edit by hand may add anything
                 gap.is_overtaken |= bool(step.effects.changes and gap.names & step.changes)
                 gap.names |= step.changes | {name for _, name, _ in confirmed}
 
     def _gap_behind(self, outcome: Outcome) -> Gap | None:
         step, said = outcome.step, outcome.printed.text
         effects, difference = step.effects, "\n".join(outcome.difference)
-        if _WRONG_IN_ITSELF.search(said) and not effects.script.expanded:
+        if WRONG_IN_ITSELF.search(said) and not effects.script.expanded:
             return None
         is_write = bool(effects.changes) and not effects.looks_inside
         if is_write and outcome.has_worked and not _ABOUT_STATE.search(difference):
@@ -107,13 +110,12 @@ class Causes:
         named = {name for tool in effects.tools for name in tool.names}
         is_all_its_own = named and named <= {name for _, name in self.made} and not missing
         is_about_existence = missing or "already exists" in said
-        for gap in reversed(self._gaps):
-            if gap.is_overtaken and is_write and not outcome.has_worked and not is_about_existence:
-                continue
-            is_related = _meet(gap.names, mentions | missing | (set() if named else seen))
-            if is_related or (gap.is_opaque and not is_all_its_own):
-                return gap
-        return None
+        is_refused = is_write and not outcome.has_worked and not is_about_existence
+        gaps = [gap for gap in self._gaps if not (gap.is_overtaken and is_refused)]
+        words = mentions | missing | (set() if named else seen)
+        related = [gap for gap in gaps if _meet(gap.names, words)]
+        unknown = [] if is_all_its_own else [gap for gap in gaps if gap.is_opaque]
+        return next(iter(related + unknown), None)
 
 
 def _mentions(step: Step) -> set[str]:

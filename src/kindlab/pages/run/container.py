@@ -24,6 +24,7 @@ HOME = "/home/reader"
 _CONFINED = (
     *("--user=1000:1000", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only"),
     *("--pids-limit=1024", "--memory=2g", "--hostname=terminal", "--network=kind"),
+    "--sysctl=net.ipv4.ip_unprivileged_port_start=0",  # of its own network, for a port-forward
     *(f"--tmpfs={folder}:exec,mode=1777,size=512m" for folder in (HOME, "/tmp", "/run/kindlab")),
     # Both engines would pass on the user's proxy, with any password in its address.
     *(

@@ -36,9 +36,10 @@ class Judge:
 
         if step.must_fail and not printed.status:
             return outcome(Status.FAILED, "It succeeded, and the page says that it fails.")
-        if comparison and comparison.agrees and not (has_failed and _says_nothing(comparison)):
+        is_unexpected = has_failed and not (shows_failure or step.may_fail)
+        if comparison and comparison.agrees and not (is_unexpected and _has_gaps(comparison)):
             return outcome(Status.MATCHED, remark)
-        if has_failed and not (shows_failure or step.may_fail):
+        if is_unexpected:
             return outcome(
                 Status.FAILED,
                 f"It exited with status {printed.status}. {_complaint(printed)}".strip(),
@@ -115,8 +116,9 @@ def _only_answers_no(step: Step, printed: Printed) -> bool:
     return bool(asks) and printed.status == 1 and not looks_like_an_error(printed.text)
 
 
-def _says_nothing(comparison: Comparison) -> bool:
-    return all(line.is_gap for line in comparison.shown)
+def _has_gaps(comparison: Comparison) -> bool:
+    """In which an error could hide."""
+    return any(line.is_gap for line in comparison.shown)
 
 
 def _complaint(printed: Printed) -> str:

@@ -20,19 +20,24 @@ _BUILT_IN_GROUP = (
 _BY_ERROR = {
     "The terminal has no {}.": r"^(?:bash: (?=\S+ command not found)|env: \W)([\w.-]+)",
     "Helm has no plugin {} here.": r'unknown command "(diff|secrets|push|unittest)" for "helm"',
-    "The cluster has no metrics server.": r"Metrics API not available",
+    "The cluster has no metrics server.": r"Metrics API not available|<unknown>/\d",
+    "It needs a file in the reader's home folder.": r"/home/reader/\.\S+: No such file",
+    "It needs {}, which cannot be reached from here.": r"dial (?:tcp|udp):? lookup ([\w.-]+)",
     "The cluster does not know the kind {}. Give the page the need that installs it.": (
         rf'no matches for kind "(\w+)" in version "(?!{_BUILT_IN_GROUP})[\w-]+\.[\w.-]+/'
-    ),
-    "It needs a chart repository that has not been added here.": (
-        r"repo \S+ not found|no repositories (?:found|configured)"
     ),
     "It names the node {} of the author's own cluster.": r'nodes "([^"]+)" not found',
     "It names a context of the author's own kubeconfig.": (
         r'context (?:was not found|"[^"]+" does not exist)|no context exists with'
     ),
 }
-_DENIED = re.compile(r": (?:Permission denied|Read-only file system|Operation not permitted)")
+_DENIED = re.compile(r"/.*: (?:Permission denied|Read-only file system)|Operation not permitted")
+# What the page shows, what was printed instead, and the part of the author's cluster behind that.
+_BY_DIFFERENCE = {
+    (r"LoadBalancer +\S+ +[^<\s]", "<pending>"): "a load balancer, to give a Service its address",
+    (r"\sBound\s", r"\sPending\s+standard"): "storage that binds before a pod uses it",
+    (r"0/(?!1 )\d+ nodes are", "0/1 nodes are"): "more nodes than one",
+}
 _UNREACHABLE = re.compile(
     r"(?i)(?:could not|couldn't|can't|unable to|failed to) (?:resolve|connect)|bad address"
     r"|name resolution|no such host|connection refused|unreachable|timed out|SERVFAIL"
@@ -40,11 +45,10 @@ _UNREACHABLE = re.compile(
 _OF_THE_CLUSTER = re.compile(
     r"\b(?:get|describe|top) (?:no|nodes?|sc|storageclass(?:es)?|cs|componentstatus\w*|crds?)\b"
     r"|\bkube-system\b|\bcluster-info\b|\bconfig (?:view|get-\w+|current-context)"
-    r"|\bapi-(?:resources|versions)"
     r"|\bget (?:ns|namespaces?)\s*(?:$|[-|#])|\s(?:-A|--all-namespaces)\b"
 )
 _OF_THE_REAL_IMAGE = re.compile(
-    r"docker-entrypoint|\[notice\]|Content-Length|<!DOCTYPE|Redis version|AH\d{5}"
+    r"docker-entrypoint|\[notice\]|Content-Length|<!DOCTYPE|<html>|nginx\.org|Redis version|AH\d{5}"
 )
 
 
@@ -56,12 +60,9 @@ class Lacks:
 
     def image_of(self, step: Step) -> str:
         """One that the step starts."""
-        wanted = [name for name in step.images if name not in self.meant_to_be_missing]
-        return (
-            next((self.images[name] for name in wanted if name in self.images), "")
-            if step.effects.changes
-            else ""
-        )
+        started = step.images if step.effects.changes else []
+        wanted = (name for name in started if name not in self.meant_to_be_missing)
+        return next((self.images[name] for name in wanted if name in self.images), "")
 
     def shortage(self, step: Step, pods: list[Fields]) -> Shortage | None:
         living = [pod for pod in pods if "deletionTimestamp" not in pod.metadata]
@@ -76,18 +77,19 @@ class Lacks:
         for reason, pattern in _BY_ERROR.items():
             if found := re.search(pattern, said, re.MULTILINE):
                 yield reason.format(*found.groups())
+        is_path = re.search(r"\s[\w-]+/[\w-]+/", step.command)  # which Helm took for a repository's
+        if re.search(r"repo \S+ not found|no repositories", said) and not is_path:
+            yield "It needs a chart repository that has not been added here."
         if _DENIED.search(said) and not effects.tools:
             yield "It needs root on the reader's machine, which a page never gets."
         if effects.looks_inside and (_UNREACHABLE.search(said) or not said.strip()):
             yield _unreachable(step)
-        if "<pending>" in seen and "<pending>" not in expected:
-            yield "The cluster has no load balancer to give the Service an address."
-        if (
-            outcome.status == Status.DIFFERS
-            and effects.only_reads
-            and _OF_THE_CLUSTER.search(step.command)
-        ):
-            yield _authors_cluster(outcome)
+        for (shown, printed), what in _BY_DIFFERENCE.items():
+            if re.search(shown, expected) and re.search(printed, said):
+                yield f"The author's cluster had {what}, and this one has not."
+        is_listing = outcome.status == Status.DIFFERS and not effects.changes
+        if is_listing and _OF_THE_CLUSTER.search(step.command) and not outcome.has_other_header:
+            yield "It shows nodes or system objects, which differ from cluster to cluster."
         is_about_pods = effects.looks_inside or effects.awaits_pods or not effects.changes
         if is_about_pods and effects.uses_cluster:
             related = [pod for pod in pods if _is_about(pod, outcome)]
@@ -114,31 +116,12 @@ def _unreachable(step: Step) -> str:
     return "It needs a name that only the reader's machine knows." if is_named else ""
 
 
-def _authors_cluster(outcome: Outcome) -> str:
-    """A changed header is stale on any cluster."""
-    missing = outcome.comparison.missing if outcome.comparison else []
-    shown = outcome.comparison.shown if outcome.comparison else []
-    if (
-        missing
-        and missing[0] is shown[0]
-        and missing[0].text.startswith("NAME")
-        and outcome.printed.text.startswith("NAME")
-    ):
-        return ""
-    return (
-        "It shows the nodes or the system's own objects of the author's cluster, which differ here."
-    )
-
-
 def _is_about(pod: Fields, outcome: Outcome) -> bool:
-    """A command that names nothing may be about any pod."""
-    if outcome.step.effects.looks_inside and not any(
-        t.verb == "logs" for t in outcome.step.effects.tools
-    ):
+    """A request may go to any pod, and so may a command that names none."""
+    effects, metadata = outcome.step.effects, pod.metadata
+    if effects.looks_inside and not any(tool.verb == "logs" for tool in effects.tools):
         return True
-    names = [name for tool in outcome.step.effects.tools for name in tool.names]
-    said = "\n".join([outcome.typed, *outcome.difference])
-    stem = re.sub(
-        r"(?:-[a-z0-9]{6,10})?-$", "", pod.metadata.get("generateName", pod.metadata.name)
-    )
-    return stem in said or (not names and outcome.status == Status.FAILED)
+    stem = re.sub(r"(?:-[a-z0-9]{6,10})?-$", "", metadata.get("generateName", metadata.name))
+    names_none = not any(tool.names for tool in effects.tools)
+    is_named = stem in "\n".join([outcome.typed, *outcome.difference])
+    return is_named or (names_none and outcome.status == Status.FAILED)

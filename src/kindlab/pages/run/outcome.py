@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from kindlab.claims.verdict import STALE, Status
 from kindlab.pages.match.comparison import Comparison
+from kindlab.pages.match.volatile import is_header
 from kindlab.pages.plan.model import Step
 from kindlab.pages.run.terminal import Printed
 
@@ -25,6 +26,13 @@ class Outcome:
     @property
     def has_worked(self) -> bool:
         return bool(self.typed) and not self.printed.status
+
+    @property
+    def has_other_header(self) -> bool:
+        """Then it is stale on any cluster, however long one waits."""
+        shown, rows = (self.comparison.shown, self.comparison.rows) if self.comparison else ([], [])
+        are_tables = shown and rows and is_header(shown[0].text) and is_header(rows[0].text)
+        return bool(are_tables) and not shown[0].matches(rows[0])
 
     @property
     def difference(self) -> tuple[str, str]:

@@ -57,7 +57,10 @@ class Patience:
                 return now - began < step.time_limit
             if is_explained:
                 return quiet < _LEAST and now - began < _AT_REST_INSIDE
-            is_slow = step.effects.looks_inside or _LATER.search(outcome.difference[0])
+            if outcome.has_other_header:  # it is stale, but its rows should be the settled ones
+                return quiet < _LEAST and now - began < _LONGEST
+            is_inside = step.effects.looks_inside and "(NotFound)" not in outcome.printed.text
+            is_slow = is_inside or _LATER.search(outcome.difference[0])
             if now - max(self._scheduled, self._refreshed if is_slow else -inf) < _SLOW:
                 return True
             enough = _AT_REST_INSIDE if is_slow and idle < self._budget else _AT_REST

@@ -11,7 +11,10 @@ from kindlab.pages.run.outcome import Outcome
 
 _TAKEN = re.compile(r'([a-z]+)[a-z0-9.]* "([^"]+)" already exists')
 _FIXED = re.compile(r'The (Pod) "([^"]+)" is invalid: spec: Forbidden: pod updates')
-_MADE_UP = r"(?:my|your|some)-?{kind}|{kind}-?name"
+_MADE_UP = r"(?:my|your|some|mi|meu|minha|mon|ma|meine?)-?{kind}|{kind}-?name"
+_GENERATED = re.compile(
+    r".*-(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[a-z\d]*\d[a-z\d]{4,}-\w{5})"
+)
 
 
 def in_the_way(outcome: Outcome, causes: Causes) -> tuple[str, str, int] | None:
@@ -51,7 +54,9 @@ def why_not_meant(outcome: Outcome, causes: Causes) -> str:
         is_deleting = all(tool.verb == "delete" for tool in step.effects.tools)
         if is_deleting and (deleter := causes.deleted.get((kind, name))):
             return f"It does again what line {deleter.line} has done."
-        is_its_own = any(kind == made for made, _ in (*causes.made, *causes.deleted))
+        if _GENERATED.fullmatch(name) and name in step.command:
+            return f"{name} was generated on the author's cluster, and nothing here is like it."
+        is_its_own = (kind, name) in causes.deleted or any(name == made for _, made in causes.made)
         if re.fullmatch(_MADE_UP.format(kind=kind), name) and not (is_its_own or step.shown):
             return f"It is an example: {name} stands for a {kind} of the reader's."
     return ""

@@ -10,7 +10,7 @@ import durationpy
 from kindlab.claims.verdict import Status
 from kindlab.pages.plan.model import Action, Page, Step
 from kindlab.pages.run import repeats
-from kindlab.pages.run.causes import Causes
+from kindlab.pages.run.causes import WRONG_IN_ITSELF, Causes
 from kindlab.pages.run.filling import Filler, Unresolved
 from kindlab.pages.run.judging import Judge
 from kindlab.pages.run.lacks import Lacks
@@ -19,7 +19,7 @@ from kindlab.pages.run.pacing import Pacer
 from kindlab.pages.run.patience import Patience
 from kindlab.pages.run.terminal import Printed, Terminal
 
-_STEP_SECONDS, _LONGEST_WAIT = 90, 300
+_STEP_SECONDS, _LONGEST_WAIT = 60, 300
 _SETTLE_SECONDS, _FIRST_LOOK_SECONDS = 60, 3
 _HOPELESS_SECONDS = 6
 _PAUSE = 0.3
@@ -194,7 +194,8 @@ class Runner:
         return self.lacks.behind(outcome, self.pacer.pods) or self._causes.behind(outcome)
 
     def _explained(self, outcome: Outcome) -> Outcome:
-        if lack := self.lacks.image_of(outcome.step):
+        lack = self.lacks.image_of(outcome.step)
+        if lack and not WRONG_IN_ITSELF.search(outcome.printed.text):
             outcome.status, outcome.reason = Status.BLOCKED, lack
         elif outcome.is_stale:
             self.pacer.look()
@@ -208,7 +209,8 @@ class Runner:
 
 
 def _time_limit(step: Step) -> float:
-    return step.time_limit or _STEP_SECONDS + min(sum(_own_waits(step)), _LONGEST_WAIT)
+    usual = _STEP_SECONDS * (2 if step.effects.awaits_pods else 1)
+    return step.time_limit or usual + min(sum(_own_waits(step)), _LONGEST_WAIT)
 
 
 def _own_waits(step: Step) -> Iterator[float]:

@@ -12,12 +12,13 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from kindlab.report import steps
 from kindlab.report.html.chart import chart
 from kindlab.report.html.grid import STATES, Grid
 from kindlab.report.html.overview import Overview
 from kindlab.report.html.transcripts import Transcripts
 from kindlab.report.model import Report, version_labels
-from kindlab.text.plain import printable
+from kindlab.text.plain import printable, shortened
 
 _PACKAGE = "kindlab.report.html"
 
@@ -62,6 +63,7 @@ def _environment() -> Environment:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals.update(chart=chart, STATES=STATES)
     environment.filters.update(duration=_duration, moment=_moment, figure=_figure, link=_link)
+    environment.filters.update(tally=steps.tally, one_line=lambda text: shortened(text, 200))
     return environment
 
 

@@ -11,6 +11,7 @@ from typing import Any, Self
 from kindlab.course.toml_file import Section, TomlFile
 from kindlab.errors import UsageError, suggest
 from kindlab.host import process
+from kindlab.resources import MANIFESTS
 from kindlab.supply.archive import LayerFile, write_archive
 from kindlab.supply.assembly import conda, debian
 from kindlab.supply.assembly.layer import Layer
@@ -45,11 +46,11 @@ class Recipe(Section):
             raise UsageError(f"No image recipe is called {name!r}.", suggest(name, homes))
         own, folder = file.checked(cls, file.table[name], [name]), file.path.parent / name
         base = cls.named(own.over, pins) if own.over not in {"", name} else own
-        overlay = {str(f.relative_to(folder)): f for f in sorted(folder.rglob("*")) if f.is_file()}
         recipe = replace(base, **{key: getattr(own, key) for key in file.table[name]})
         if recipe.root not in pins.debian:
             raise file.wrong([name, "root"], "is not pinned", suggest(recipe.root, pins.debian))
-        return replace(recipe, name=name, overlay=base.overlay | overlay)
+        applets = _files_in(MANIFESTS / "images" / "applets") if recipe.applets else {}
+        return replace(recipe, name=name, overlay=applets | base.overlay | _files_in(folder))
 
     def fingerprint(self, pins: Pins, packages: Sequence[PackagePin]) -> str:
         """A recipe without the later keys keeps the name under which caches hold its image."""
@@ -62,6 +63,10 @@ class Recipe(Section):
             {path: sha256_of(source) for path, source in self.overlay.items()},
             [self.named(part, pins).fingerprint(pins, packages) for part in self.preloaded],
         )
+
+
+def _files_in(folder: Path) -> dict[str, Path]:
+    return {str(f.relative_to(folder)): f for f in sorted(folder.rglob("*")) if f.is_file()}
 
 
 @cache

@@ -1,0 +1,33 @@
+"""What a Killercoda scenario's index.json says of one of its pages."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Place:
+    before: Path | None = None
+    scripts: tuple[str, ...] = ()  # which the platform runs on its node before it shows the page
+
+
+def place_of(page: Path) -> Place:
+    for folder in page.parents[:2]:
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+            details = json.loads((folder / "index.json").read_bytes())["details"]
+            parts = [details.get("intro", {}), *details["steps"], details.get("finish", {})]
+            return _among(page, folder, parts)
+    return Place()
+
+
+def _among(page: Path, folder: Path, parts: list[dict[str, str]]) -> Place:
+    before, scripts = None, list[str]()
+    for part in parts:
+        scripts += [str(part[key]) for key in ("background", "foreground") if key in part]
+        path = (folder / part.get("text", "")).resolve()
+        if path == page:
+            return Place(before, tuple(scripts))
+        if path.is_relative_to(folder) and path.is_file():
+            before, scripts = path, []
+    return Place()

@@ -1,0 +1,104 @@
+"""Pages never disturb each other, and leave a kept cluster as they found it."""
+
+import os
+import secrets
+import signal
+import subprocess
+
+import pytest
+from support.commands import KINDLAB, kindlab
+from support.pages import Lessons
+
+from kindlab.drive.api import Api
+from kindlab.drive.waits import Wait
+from kindlab.host import engine
+from kindlab.settings import Settings
+
+pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("pages-own-cluster")]
+
+GREEDY = """
+    ~~~console
+    $ kubectl get configmaps
+    NAME               DATA   AGE
+    kube-root-ca.crt   1      9d
+    $ kubectl create namespace fixed
+    $ kubectl -n fixed create deployment web --image=nginx
+    $ kubectl create clusterrole fixed --verb=get --resource=pods
+    $ kubectl create service clusterip web --tcp=80
+    $ kubectl label configmaps --all touched=yes
+    $ kubectl delete secrets --all
+    $ kubectl taint nodes --all own=yes:NoSchedule
+    $ kubectl -n kube-system create serviceaccount extra
+    ~~~
+"""
+
+
+@pytest.fixture(scope="module")
+def own_cluster():
+    """Others' tests would change the shared one between two looks at it."""
+    name = f"kindlab-test-{secrets.token_hex(3)}"
+    yield {"name": name}
+    kindlab("down", "--cluster-name", name)
+
+
+@pytest.fixture
+def lessons(course, own_cluster):
+    course.add("kindlab.toml", "")
+    return Lessons(course, own_cluster)
+
+
+@pytest.fixture
+def api(lessons, tmp_path):
+    up = lessons.course.kindlab("up", "--json", "--cluster-name", lessons.cluster["name"])
+    return Api([up.json()["kubeconfig"]], tmp_path)
+
+
+def contents(api):
+    kinds = ["namespaces", "clusterroles", "services", "configmaps", "secrets", "serviceaccounts"]
+    return {
+        (kind, each.metadata.get("namespace"), each.metadata.name): (
+            each.metadata.get("labels"),
+            each.get("data"),
+            each.get("spec", {}).get("taints"),
+        )
+        for kind in [*kinds, "deployments", "pods", "nodes"]
+        for each in api.within(None).all(kind)
+    }
+
+
+def test_pages_with_the_same_names_pass_side_by_side_and_leave_no_trace(lessons, api):
+    api.create("configmaps", {"metadata": {"name": "mine"}, "data": {"a": "1"}})
+    api.create("secrets", {"metadata": {"name": "mine"}, "data": {"a": "MQ=="}})
+    Wait(api.within("kube-system")).ready_pods(2, "k8s-app=kube-dns")
+    before = contents(api)
+    for name in "ab":
+        lessons.add(f"docs/{name}.md", GREEDY)
+
+    ran = lessons.run("docs", "-j", "2")
+
+    assert [result["verdict"] for result in lessons.results().values()] == ["confirmed"] * 2, (
+        ran.stdout
+    )
+    assert contents(api) == before
+
+
+def test_what_a_killed_run_left_goes_with_the_next(lessons, api):
+    lessons.add("long.md", "~~~bash\nkubectl create configmap left\nsleep 60\n~~~")
+    command = [
+        *KINDLAB,
+        "run",
+        "long.md",
+        "--report=first",
+        "--cluster-name",
+        lessons.cluster["name"],
+    ]
+    with subprocess.Popen(command, cwd=lessons.course.root, stdout=subprocess.DEVNULL) as running:
+        Wait(api).until("it has begun", lambda: api.find("configmaps", "left"), within=120)
+        os.kill(running.pid, signal.SIGKILL)
+    used = engine.find_or_install(Settings.load())
+    terminals = ["ps", "--all", "--quiet", "--filter", f"name={lessons.cluster['name']}-terminal"]
+    Wait(api).until("its terminal is gone", lambda: used(*terminals).stdout, equals="", within=30)
+
+    lessons.assert_true("~~~bash\nkubectl create configmap left\n~~~")
+
+    assert api.find("configmaps", "left") is None
