@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support.commands import run
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("pages")]
 
 ROOT = Path(__file__).parents[2]
 STALE = "# Hi\n\n~~~console\n$ echo '<b>new</b> 100%'\nold\n~~~\n"

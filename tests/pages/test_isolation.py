@@ -1,20 +1,19 @@
 """Pages never disturb each other, and leave a kept cluster as they found it."""
 
 import os
-import secrets
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
-from support.commands import KINDLAB, kindlab
-from support.pages import Lessons
+from support.commands import KINDLAB
 
 from kindlab.drive.api import Api
 from kindlab.drive.waits import Wait
 from kindlab.host import engine
 from kindlab.settings import Settings
 
-pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("pages-own-cluster")]
+pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("pages")]
 
 GREEDY = """
     ~~~console
@@ -33,24 +32,9 @@ GREEDY = """
 """
 
 
-@pytest.fixture(scope="module")
-def own_cluster():
-    """Others' tests would change the shared one between two looks at it."""
-    name = f"kindlab-test-{secrets.token_hex(3)}"
-    yield {"name": name}
-    kindlab("down", "--cluster-name", name)
-
-
 @pytest.fixture
-def lessons(course, own_cluster):
-    course.add("kindlab.toml", "")
-    return Lessons(course, own_cluster)
-
-
-@pytest.fixture
-def api(lessons, tmp_path):
-    up = lessons.course.kindlab("up", "--json", "--cluster-name", lessons.cluster["name"])
-    return Api([up.json()["kubeconfig"]], tmp_path)
+def api(pages_cluster, tmp_path):
+    return Api(Path(pages_cluster["kubeconfig"]), tmp_path)
 
 
 def contents(api):
@@ -66,8 +50,9 @@ def contents(api):
     }
 
 
-def test_pages_with_the_same_names_pass_side_by_side_and_leave_no_trace(lessons, api):
+def test_pages_with_the_same_names_pass_side_by_side_and_leave_no_trace(lessons, api, request):
     api.create("configmaps", {"metadata": {"name": "mine"}, "data": {"a": "1"}})
+    request.addfinalizer(lambda: [api.delete(kind, "mine") for kind in ("configmaps", "secrets")])
     api.create("secrets", {"metadata": {"name": "mine"}, "data": {"a": "MQ=="}})
     Wait(api.within("kube-system")).ready_pods(2, "k8s-app=kube-dns")
     before = contents(api)

@@ -9,19 +9,22 @@ from hypothesis import strategies as st
 from support.pages import planned
 
 from kindlab.pages import account, update
+from kindlab.pages.match.matcher import Matcher
 from kindlab.pages.match.volatile import Context
 from kindlab.pages.plan.model import Step
 from kindlab.pages.read.session import Line
-from kindlab.pages.run.judging import Judge
+from kindlab.pages.run.judging import judge
 from kindlab.pages.run.terminal import Printed
 
 seeded = settings(derandomize=True, database=None, max_examples=200, deadline=None)
-JUDGE = Judge(Context(nodes=("lab-control-plane",), typed="nodePort: 30080\n10.9.8.7"), {"mine"})
+MATCHER = Matcher(
+    Context(nodes=("lab-control-plane",), typed="nodePort: 30080\n10.9.8.7"), {"mine"}
+)
 
 
 def judged(shown, real, command="kubectl get pods", status=0):
     lines = [Line(number, text) for number, text in enumerate(shown.split("\n"), 1)]
-    return JUDGE(Step(1, command, shown=lines if shown else []), Printed(real, status), [])
+    return judge(Step(1, command, shown=lines if shown else []), Printed(real, status), MATCHER, [])
 
 
 def drawn(length):
@@ -121,12 +124,12 @@ def test_update_mends_any_change_and_no_other_line(tmp_path_factory, data, comma
     assert sum(f"  {line}{end}" not in new for line in shown) <= 1
     assert new.count("\n") == new.count(end)
     (step,) = planned(tmp_path_factory.mktemp("page"), new.encode()).steps
-    assert JUDGE(step, Printed(real), []).status == "matched"
+    assert judge(step, Printed(real), MATCHER, []).status == "matched"
 
 
 def updated(folder, text, real, status=0):
     page = planned(folder, text.encode())
-    outcome = JUDGE(page.steps[0], Printed(real, status), [])
+    outcome = judge(page.steps[0], Printed(real, status), MATCHER, [])
     outcome.typed = page.steps[0].command
     edits = account.of([outcome]).edits.get(0, [])
     return update.applied(page.file, edits).decode()

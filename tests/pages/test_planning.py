@@ -7,7 +7,14 @@ from support.pages import markdown, planned
 
 from kindlab.pages.plan.model import Step
 
-POD = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: web\nspec:\n  containers:\n  - image: nginx:1.27\n"
+POD = """apiVersion: v1
+kind: Pod
+metadata:
+  name: web
+spec:
+  containers:
+  - image: nginx:1.27
+"""
 
 
 def bash(*commands):

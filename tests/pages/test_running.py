@@ -3,7 +3,7 @@
 import pytest
 from support.pages import markdown
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("pages")]
 
 
 def statuses(steps):

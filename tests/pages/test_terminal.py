@@ -7,15 +7,15 @@ import pytest
 from kindlab.host import engine
 from kindlab.settings import Settings
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("pages")]
 
 
 @pytest.fixture
-def listener(kept_cluster):
+def listener(pages_cluster):
     """On this machine, at the address by which the nodes reach it."""
     template = "--format={{.NetworkSettings.Networks.kind.Gateway}}"
     found = engine.find_or_install(Settings.load())
-    gateway = found("inspect", template, f"{kept_cluster['name']}-control-plane").stdout.strip()
+    gateway = found("inspect", template, f"{pages_cluster['name']}-control-plane").stdout.strip()
     with socket.create_server((gateway, 0)) as server:
         server.setblocking(False)
         yield server

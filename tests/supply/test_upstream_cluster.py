@@ -17,10 +17,12 @@ from support.internet import Internet
 from support.registry import push, running_registry
 from support.servers import Reply
 
+from kindlab.cluster import terminal_image
 from kindlab.course.image_names import Reference
 from kindlab.errors import Unavailable
 from kindlab.host import engine
 from kindlab.settings import OPTIONS
+from kindlab.supply import terminal
 from kindlab.supply.cache import fingerprint
 
 # In one group, or each of xdist's workers would run the course for itself.
@@ -71,7 +73,9 @@ def publish_tools(packaged, internet):
         publishing.publish_tool(host, replace(pin, version=tool.version), tool.path.read_bytes())
         # With no digest in the pins, the published checksum is what is checked.
         tools[name] = {"version": tool.version, "sha256": {}}
-    return {"tools": tools}
+    jq = packaged.pins.tools["jq"]
+    publishing.publish_tool(internet.at(urlsplit(jq.url).netloc), jq, b"#!/bin/sh\necho published")
+    return {"tools": tools | {"jq": {"sha256": {}}}}
 
 
 def publish_images(packaged, internet, registry):
@@ -93,7 +97,9 @@ def publish_images(packaged, internet, registry):
     for key, pin in packaged.pins.images.items():
         pieces = as_index(packaged.source.image(pin).archive)
         images[key] = {"image": push(registry, Reference.parse(pin.image), pieces)}
-    return {"nodes": {packaged.kubernetes: nodes}, "images": images}
+    pieces = as_index(terminal.gather(packaged).image.archive)
+    shell = {"image": push(registry, Reference.parse(packaged.pins.terminal.image), pieces)}
+    return {"nodes": {packaged.kubernetes: nodes}, "images": images, "terminal": shell}
 
 
 def publish_files(packaged, internet):
@@ -149,6 +155,9 @@ def machine(packaged, can_assemble, tmp_path_factory):
     nodes = (folder / "cache" / "images").glob("node-*.tar")
     pulled = {f"localhost/kindlab/{node.stem.replace('-', ':')}" for node in nodes}
     used("rmi", *(pulled - images_before), check=False)
+    for image in set(used.images()) - images_before:
+        if image.startswith(terminal_image.IMAGES[1]):
+            used("rmi", image, check=False)
     shutil.rmtree(folder / "cache", ignore_errors=True)
 
 
@@ -194,6 +203,17 @@ def test_offline_and_a_mirror_bind_the_nodes_own_pulls(machine, first_run, tmp_p
         assert "//registry-1.docker.io/v2/library/nginx" in failure()  # the seal stops it
     finally:
         machine.kindlab("down", "--cluster-name=kindlab-test-pulls")
+
+
+def test_page_gets_its_terminal_and_its_images_from_their_publishers(machine, tmp_path):
+    commands = (
+        "$ jq\npublished\n$ kubectl run web --image=nginx:1.30-alpine\n$ kubectl exec web -- ls"
+    )
+    (page := tmp_path / "page.md").write_text(f"```\n{commands}\n```\n")
+
+    (result,) = machine.run(page).values()
+
+    assert [step["status"] for step in result["steps"]] == ["matched", "ran", "ran"]
 
 
 @pytest.mark.nodes

@@ -33,8 +33,7 @@ def edits_for(comparison: Comparison) -> list[Edit]:
                 new[place] = [shown.rewritten(real)] if real else []
         elif real:
             (new[place] if place else leading).append(real.text.rstrip())
-    is_excerpt = any(line.is_gap for line in comparison.shown)
-    if not lines or not comparison.rows or (is_excerpt and not has_kept_some):
+    if not lines or not comparison.rows or (comparison.has_gaps and not has_kept_some):
         return []
     new[lines[0].number][:0] = leading
     edits = [

@@ -22,7 +22,7 @@ def heading(result: Result, step: Step) -> str:
 
 
 def summary(result: Result, step: Step) -> str:
-    return f"{place(result, step)}: `{shortened(step['command'], 80)}`. {step['reason']}"
+    return f"{place(result, step)}: `{shortened(step['command'], 80)}`. {step.get('reason')}"
 
 
 def story(step: Step) -> str:

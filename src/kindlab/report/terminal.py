@@ -120,7 +120,7 @@ def _steps_by_reason(report: Report, status: Status) -> list[tuple[str, str]]:
     for result in report.claims:
         lines = defaultdict(list)
         for step in result.steps_with(status):
-            lines[" ".join(str(step["reason"]).split())].append(str(step["line"]))
+            lines[" ".join(str(step.get("reason")).split())].append(str(step["line"]))
         said = [f"line{'s' * (len(at) > 1)} {', '.join(at)}: {why}" for why, at in lines.items()]
         rows += [(result.id, "\n".join(said))] if said else []
     return rows

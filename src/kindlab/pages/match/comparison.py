@@ -44,6 +44,10 @@ class Comparison:
         ]
         self.rows = _in_the_pages_order(rows, self.shown)
 
+    @property
+    def has_gaps(self) -> bool:
+        return any(line.is_gap for line in self.shown)
+
     @cached_property
     def agrees(self) -> bool:
         gaps = [line.is_gap for line in self.shown]

@@ -38,7 +38,8 @@ def of(step: Step, output: str) -> Iterator[Reading]:
         yield [GAP, *lines, *[GAP] * effects.prints_a_document], ""
     else:
         yield lines, ""
-    if "describe" in verbs and lines and not any(line.text.startswith("Events:") for line in lines):
+    is_cut_short = "\nEvents:" in output and "Events:" not in step.shown_text
+    if "describe" in verbs and lines and is_cut_short:
         yield [*lines, GAP], ""
         if lines[0].is_gap or not _begins_alike(lines, output):
             picked = [each for line in lines for each in (GAP, line)]

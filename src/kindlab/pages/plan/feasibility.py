@@ -9,12 +9,8 @@ from kindlab.pages.plan.addresses import Reach
 from kindlab.pages.plan.folder import Folder
 from kindlab.pages.plan.model import Action, Page, Step
 from kindlab.pages.plan.neighbours import Neighbours, files_under, text_of
+from kindlab.pages.read.session import looks_like_an_error
 
-_ERROR = re.compile(
-    r"^\s*(?:(?:error|Error|ERROR)\b(?::| from server)|The \w+ .* is invalid|Unable to connect"
-    r"|command terminated with exit code|(?:curl|wget|cat|ls|rm|touch|sh|bash): )",
-    re.MULTILINE,
-)
 _NAME_AN_OBJECT = {"run", "create", "install", "apply", "template"}
 
 
@@ -126,7 +122,3 @@ class Feasibility:
             step.action, step.command, step.is_block = Action.WRITE, name, True
             step.content, step.shown = step.shown_text + "\n", []
             self._state.folder.write(name, step.content)
-
-
-def looks_like_an_error(output: str) -> bool:
-    return bool(_ERROR.search(output))

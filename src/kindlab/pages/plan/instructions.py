@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from kindlab.pages.plan import prose
-from kindlab.pages.plan.feasibility import looks_like_an_error
 from kindlab.pages.plan.folder import names_for
 from kindlab.pages.plan.model import Action, Step
 from kindlab.pages.read import programs
 from kindlab.pages.read.markdown import Prose
-from kindlab.pages.read.session import Typed
+from kindlab.pages.read.session import Typed, looks_like_an_error
 
 
 def in_prose(paragraphs: list[Prose], following: list[Typed], earlier: list[Step]) -> list[Step]:

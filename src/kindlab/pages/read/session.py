@@ -25,6 +25,11 @@ _OUTPUT = re.compile(
     r"|[Ee]rror\b|No resources found|[a-z][\w.]*/[\w.:-]+ [a-z][a-z ()-]*$"
     r"""|[\w.]+ "[^"]+" [a-z]|HTTP/\d|(?!kubectl|helm|k )[\w.*-]+ {2,}[A-Z\d][^#]*\S {2,}[^\s#]"""
 )
+_ERROR = re.compile(
+    r"^\s*(?:(?:error|Error|ERROR)\b(?::| from server)|The \w+ .* is invalid|Unable to connect"
+    r"|command terminated with exit code|(?:curl|wget|cat|ls|rm|touch|sh|bash): )",
+    re.MULTILINE,
+)
 _FLAG = re.compile(r"\s--?[a-zA-Z]")
 _OPEN = re.compile(r"""["'({`|\\]|&&|<<|\b(?:do|then|for|while|until|if|case)\b""")
 _LONGEST = 100  # lines of one command, besides its heredocs
@@ -45,6 +50,10 @@ class Typed:
 
 def looks_like_output(line: str) -> bool:
     return bool(_OUTPUT.match(line.strip()))
+
+
+def looks_like_an_error(output: str) -> bool:
+    return bool(_ERROR.search(output))
 
 
 def commands_in(

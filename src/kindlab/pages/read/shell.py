@@ -54,9 +54,8 @@ def parse(text: str) -> Script:
     skeleton = PLACEHOLDER.sub(
         lambda found: "_" * len(found[0].encode()), _without_heredocs(script)
     )
-    skeleton = re.sub(
-        r"^time (?=for |while |until |[({])", "     ", skeleton
-    )  # unknown to the grammar
+    # The grammar does not know that these can be timed.
+    skeleton = re.sub(r"^time (?=for |while |until |[({])", "     ", skeleton)
     root = _parser().parse(skeleton.encode()).root_node
     script.is_valid &= not (root.has_error or re.search(r"(?<!\\)\\$", skeleton))
     script.in_background = bool(root.children) and any(n.type == "&" for n in root.children[-2:])

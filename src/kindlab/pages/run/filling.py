@@ -8,9 +8,9 @@ from kindlab.drive.failures import Absent
 from kindlab.pages.match.volatile import NAMES, Context, rows_of
 from kindlab.pages.plan import addresses, obstacles
 from kindlab.pages.plan.arguments import Arguments
-from kindlab.pages.plan.feasibility import looks_like_an_error
 from kindlab.pages.plan.model import Page, Step
 from kindlab.pages.read import programs
+from kindlab.pages.read.session import looks_like_an_error
 from kindlab.pages.run import belongings
 from kindlab.pages.run.outcome import Outcome
 from kindlab.pages.run.pacing import Pacer

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 import durationpy
 
 from kindlab.claims.verdict import Status
+from kindlab.pages.match.matcher import Matcher
 from kindlab.pages.plan.model import Action, Page, Step
 from kindlab.pages.run import repeats
 from kindlab.pages.run.causes import WRONG_IN_ITSELF, Causes
 from kindlab.pages.run.filling import Filler, Unresolved
-from kindlab.pages.run.judging import Judge
+from kindlab.pages.run.judging import judge
 from kindlab.pages.run.lacks import Lacks
 from kindlab.pages.run.outcome import Outcome
 from kindlab.pages.run.pacing import Pacer
@@ -31,7 +32,7 @@ class Runner:
     terminal: Terminal
     pacer: Pacer
     filler: Filler
-    judge: Judge
+    matcher: Matcher
     lacks: Lacks
     before_typing: Callable[[], None]
     _causes: Causes = field(default_factory=Causes)
@@ -186,7 +187,9 @@ class Runner:
     def _judged(self, step: Step, typed: str, printed: Printed) -> Outcome:
         index = self._page.steps.index(step)
         before = self._page.steps[index - step.shares_output : index]
-        outcome = self.judge(step, printed, [self._outcomes[each].printed.text for each in before])
+        outcome = judge(
+            step, printed, self.matcher, [self._outcomes[it].printed.text for it in before]
+        )
         outcome.typed = typed
         return outcome
 

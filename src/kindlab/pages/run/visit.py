@@ -9,12 +9,12 @@ from kindlab.cluster import leftovers, namespaces, node_changes
 from kindlab.cluster.snapshot import Snapshot
 from kindlab.drive.api import Api
 from kindlab.host import locks, signals
+from kindlab.pages.match.matcher import Matcher
 from kindlab.pages.match.volatile import Context
 from kindlab.pages.plan.model import Page
 from kindlab.pages.run import belongings, container
 from kindlab.pages.run.container import Host
 from kindlab.pages.run.filling import Filler
-from kindlab.pages.run.judging import Judge
 from kindlab.pages.run.lacks import Lacks
 from kindlab.pages.run.pacing import Pacer
 from kindlab.pages.run.runner import Runner
@@ -58,8 +58,10 @@ def runner_for(last: Page, host: Host, api: Api, lacks: Lacks) -> Iterator[Runne
                 terminal = Terminal(dialogue, files_and_keys, belongings.folder_of(last))
                 pacer = Pacer(api, before.things)
                 filler = Filler(pacer, nodes, list(host.allowed), files)
-                judge = Judge(Context(nodes=tuple(nodes), typed=typed), _strangers(before, typed))
-                yield Runner(terminal, pacer, filler, judge, lacks, note_step)
+                matcher = Matcher(
+                    Context(nodes=tuple(nodes), typed=typed), _strangers(before, typed)
+                )
+                yield Runner(terminal, pacer, filler, matcher, lacks, note_step)
         finally:
             with signals.deferred():
                 node_changes.restore(api, marks)
