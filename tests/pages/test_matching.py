@@ -163,6 +163,7 @@ def updated(folder, text, real, status=0):
         ("web 0/1 ErrImagePull 0 9m", "web 0/1 ImagePullBackOff 0 4s", "kubectl get po"),
         ("Limits:\n  cpu: 1", "Name: a\n Limits:\n   cpu: 1\nEvents:", "kubectl describe po a"),
         ("NAME  READY\na  1/1", "NAME  READY\na     1/1\nmine  1/1", "kubectl get po"),
+        ("B=2\nA=1", "A=1\nHOME=/\nB=2", "kubectl exec web -- env"),
         ("b  a\nc", "a  b  c", "ls"),
         ("hello", 'Unable to use a TTY - x\nhello\npod "t" deleted', "kubectl run t -it --rm -- x"),
         ("web 0/1 ContainerCreating 0 1s", "web 1/1 Running 0 4s", "kubectl get po"),
@@ -178,6 +179,7 @@ def test_these_agree(shown, real, command):
     [
         ("a\n...\nd", "a\nb\nc", "cat f"),
         ("b\na", "a\nb", "cat f"),
+        ("A=1\nB=2", "A=1\nHOME=/", "kubectl exec web -- env"),
         ("NAME  READY\nb  1/1\na  1/1", "NAME  READY\na  1/1\nb  1/1", "kubectl get po"),
         ("STATUS: DEPLOYED", "STATUS: deployed", "helm status a"),
         ("NAME: a", "level=WARN msg=deprecated\nNAME: a", "helm install a . --dry-run"),
@@ -211,6 +213,19 @@ def test_these_differ(shown, real, command):
 )
 def test_failure_is_expected_only_where_the_page_shows_it(shown, real, exit_status, status):
     assert judged(shown, real, "kubectl create ns a", exit_status).status == status
+
+
+@pytest.mark.parametrize(
+    ("command", "real", "status"),
+    [
+        ("kubectl get pods | grep web", "", "ran"),
+        ("kubectl get pdos | grep web", "error: no such resource", "failed"),
+        ("kubectl exec a -- nslookup web", "Name: web\ncommand terminated with exit code 1", "ran"),
+        ("kubectl exec a -- nslookup web", "command terminated with exit code 1", "failed"),
+    ],
+)
+def test_status_1_may_be_an_answer(command, real, status):
+    assert judged("", real, command, 1).status == status
 
 
 def test_update_keeps_the_authors_ages_names_and_elisions(tmp_path):

@@ -5,6 +5,7 @@ leaves the others their accounts. So no page runs twice, whichever worker has it
 """
 
 import pickle
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ from kindlab.pages.plan.model import Action, Page
 from kindlab.pages.run import visit
 from kindlab.pages.run.container import Host
 from kindlab.pages.run.lacks import Lacks
+from kindlab.pages.run.runner import Runner
 from kindlab.plugin import blame
 from kindlab.plugin.experiment import experiment_of
 from kindlab.plugin.options import run_options
@@ -34,9 +36,8 @@ def run_page(request: pytest.FixtureRequest) -> None:
     page, experiment = item.stash[PAGE], experiment_of(item)
     if any(step.action == Action.RUN for step in page.steps):
         experiment.began = None
-        channel_of(
-            item.config
-        ).await_everything()  # since a page keeps add-ons from being installed
+        # While a page runs, no need can be installed.
+        channel_of(item.config).await_everything()
         cluster = request.getfixturevalue("_cluster")
         left = _place_of(page, item)
         told = pickle.loads(left.read_bytes()) if left.exists() else _run(page, item, cluster)
@@ -45,11 +46,8 @@ def run_page(request: pytest.FixtureRequest) -> None:
     experiment.evidence, experiment.result.steps = told.evidence, told.steps
     experiment.result.seconds = told.seconds
     experiment.only_warns = load(options.settings.course).own.says.output == "warn"
-    if (
-        options.update
-        and told.edits
-        and not blame.machine_trouble(item, experiment, has_failed=True)
-    ):
+    is_to_update = options.update and told.edits
+    if is_to_update and not blame.machine_trouble(item, experiment, has_failed=True):
         _update(page, told)
 
 
@@ -71,13 +69,17 @@ def _run(page: Page, item: pytest.Item, cluster: Cluster) -> Account:
     nodes = inventory.nodes(prepared.engine, settings.cache, cluster.name)
     host = Host(prepared.engine, prepared.terminal_image, cluster, nodes, allowed)
     missing = {*prepared.missing_images, *last.missing_images}
-    lacks = Lacks(everything.lacking_images, everything.aliases, missing)
+    has_policies = any(
+        "kind: NetworkPolicy" in text for each in last.sequence for text in each.texts
+    )
+    ignores_policies = has_policies and any(node.is_assembled for node in nodes)
+    lacks = Lacks(everything.lacking_images, everything.aliases, missing, ignores_policies)
     experiment, accounts = experiment_of(item), {}
     api = Api(cluster.kubeconfig, channel_of(item.config).folder)
-    with visit.runner_for(last, host, api, lacks) as runner:
+    with visit.session_for(last, host, api, lacks) as session:
         for each in last.sequence:
             experiment.limit_from_now()
-            accounts[each] = account.of(runner.run(each))
+            accounts[each] = account.of(Runner(session, each).run())
     if len(later) > 1 and not blame.machine_trouble(item, experiment, has_failed=True):
         for each, told in accounts.items():
             files.replace(_place_of(each, item), pickle.dumps(told))
@@ -94,9 +96,7 @@ def _update(page: Page, told: Account) -> None:
         if path.read_bytes() != page.file.content:
             told.evidence.warn("The page changed during the run, so it was not updated.")
             return
-        files.replace(
-            path, update.applied(page.file, (e for each in told.edits.values() for e in each))
-        )
+        files.replace(path, update.applied(page.file, chain(*told.edits.values())))
     except OSError as error:
         told.evidence.warn(f"The page cannot be updated: {error.strerror}.")
         return

@@ -11,6 +11,7 @@ from kindlab.pages.plan.model import Step
 
 _REMOVED = re.compile(r'^pod "[^"]+" deleted.*\n?', re.MULTILINE)
 _LISTS_FILES = re.compile(r"(?:^|-- )ls(?: -[aAF1]+)?(?: [^\s|-]\S*)*$")
+_LISTS_VARIABLES = re.compile(r"(?:^|-- )(?:print)?env$")
 _MOST_SHARED = 8
 
 
@@ -47,6 +48,10 @@ class Matcher:
         shown = step.shown_text
         if _LISTS_FILES.search(step.command) and sorted(text.split()) == sorted(shown.split()):
             return shown
+        if _LISTS_VARIABLES.search(step.command):  # of which pages pick some, in any order
+            printed = {line.partition("=")[0]: line for line in text.split("\n")}
+            names = [line.partition("=")[0].strip() for line in shown.split("\n")]
+            return "\n".join(printed[name] for name in names if name in printed) or text
         if "--rm" in step.command and " deleted" not in shown:
             return _REMOVED.sub("", text)
         if not any(tool.verb in {"get", "list", "ls"} for tool in step.effects.tools):

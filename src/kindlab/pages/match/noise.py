@@ -16,6 +16,8 @@ _NOISE = re.compile(
             # Progress bars: curl's, and wget's.
             r"% Total +% Received|Dload +Upload|\d+ +[\d.]+\w? +\d+ .*:[\d-]{2}:|\S+ +100% *[|\[]",
             r"level=DEBUG |\w+\.go:\d+:.* \[debug\] ",  # Helm's own tracing
+            # BusyBox's nslookup tells of each search domain that it tried, and then exits with 1.
+            r"\*\* server can't find \S+cluster\.local: NXDOMAIN|command terminated with exit code",
             # kindlab loads images beforehand, so its nodes pull none.
             r"(?:\S+\s+)?Normal\s+Pull(?:ing|ed)\s",
         ]

@@ -116,7 +116,8 @@ class Effects:
                 command = tool.inner or tuple(tool.words[1:])
                 if not tool.call.is_fed and (not command or _prompts(Call(command))):
                     return True
-        return any(_prompts(call) and not call.is_fed for call in self.script.calls)
+        calls = [call for call in self.script.calls if not call.is_fed]
+        return any(_prompts(call) or _enters_a_machine(call.words) for call in calls)
 
 
 def attaches(tool: Arguments) -> bool:
@@ -126,6 +127,11 @@ def attaches(tool: Arguments) -> bool:
 def _prompts(call: Call) -> bool:
     has_work = any(re.fullmatch(r"[^-].*|-\w*[cbv]\w*|--version|--help", w) for w in call.words[1:])
     return call.program.rpartition("/")[2] in programs.PROMPTING and not has_work
+
+
+def _enters_a_machine(words: tuple[str, ...]) -> bool:
+    is_a_container = words[0] in {"docker", "podman"} and _prompts(Call(words[-1:]))
+    return is_a_container or words[-1] == "ssh" or (words[0] == "ssh" and len(words) == 2)
 
 
 def _is_local(tool: Arguments) -> bool:

@@ -42,7 +42,7 @@ class Feasibility:
             step.skip(f"It is typed in the session that line {self._session.line} opens.")
             self._session = None if "exit" in effects.programs else self._session
             return
-        self._session = step if effects.opens_a_shell or "ssh" in effects.programs else None
+        self._session = step if effects.opens_a_shell else None
         self.neighbours.add_named_by(effects)
         if reason := obstacles.find(effects, state.variables):
             step.skip(reason)

@@ -77,5 +77,10 @@ class Page:
         return sorted(set(found) - self.missing_images)
 
     @property
+    def texts(self) -> list[str]:
+        """Of its files and heredocs."""
+        return [it for s in self.steps for it in (s.content, s.reads, *s.effects.script.heredocs)]
+
+    @property
     def has_commands(self) -> bool:
         return any(not step.is_block for step in self.steps)

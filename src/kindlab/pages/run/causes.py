@@ -71,6 +71,12 @@ class Causes:
         gap = self._gap_behind(outcome)
         return f"It depends on {gap.place}, which {gap.what}." if gap else ""
 
+    def never_made(self, outcome: Outcome) -> str:
+        """The name of what the step did not find, if the page has not had it at all."""
+        known = {name for _, name in (*self.made, *self.deleted)}
+        missing = (name for _, name in MISSING.findall(outcome.printed.text))
+        return next((name for name in missing if name not in known), "")
+
     def _note_success(self, outcome: Outcome) -> None:
         step, said = outcome.step, outcome.printed.text
         confirmed = [(singular(kind), name, verb) for kind, name, verb in _CONFIRMED.findall(said)]

@@ -20,7 +20,9 @@ _OF_NO_MEANING = {"name", "the", "your", "any", "one"}
 
 
 class Unresolved(Exception):
-    """Says what cannot be filled in."""
+    def __init__(self, reason: str, *, finds_nothing: bool = False) -> None:
+        super().__init__(reason)
+        self.finds_nothing = finds_nothing
 
 
 class Filler:
@@ -42,7 +44,7 @@ class Filler:
             for name in tool.names:
                 if any(found in name for found in placeholders):
                     changes[name] = self._chosen(name, placeholders, tool)
-                elif tool.kind in {"pod", "replicaset"} and re.search(r"-\w{5,10}$", name):
+                elif tool.kind in {"pod", "replicaset", "job"} and re.search(r"-\w{5,10}$", name):
                     changes |= self._generated(name, changes, tool, step)
         self._check_addresses(step, changes)
         for address, file in page.addresses.items():
@@ -69,7 +71,8 @@ class Filler:
         owners = {each: it for each, it in owners.items() if words & set(each.split("-"))} or owners
         if len(set(owners.values())) != 1:
             many = "several" if owners else "none"
-            raise Unresolved(f"Nothing tells what {name} stands for: the page has {many} that fit.")
+            reason = f"Nothing tells what {name} stands for: the page has {many} that fit."
+            raise Unresolved(reason, finds_nothing=not owners)
         return min(owners)
 
     def _generated(

@@ -1,5 +1,7 @@
 """A step's status by what it printed and how it ended, before any cause is looked for."""
 
+import re
+
 from kindlab.claims.verdict import Status
 from kindlab.pages.match import noise
 from kindlab.pages.match.comparison import Comparison
@@ -10,6 +12,7 @@ from kindlab.pages.run.outcome import Outcome
 from kindlab.pages.run.terminal import Printed
 from kindlab.text.plain import shortened
 
+_RANDOM = re.compile(r"\$\{?RANDOM|/dev/u?random|\b(?:uuidgen|shuf|mktemp|openssl rand)\b")
 _ASKING_PROGRAMS = {"grep", "egrep", "diff", "test", "which"}
 _ASKING_VERBS = {"diff", "auth can-i"}
 
@@ -21,6 +24,12 @@ def judge(step: Step, printed: Printed, matcher: Matcher, earlier: list[str]) ->
         outputs = [*earlier, printed.text]
         comparison, remark = matcher(step, outputs, needs_last=bool(printed.status))
     status, reason = _status(step, printed, comparison)
+    is_of_a_log = any(tool.verb == "logs" for tool in step.effects.tools)
+    maker = matcher.context.typed if is_of_a_log else step.command
+    if status == Status.DIFFERS and _RANDOM.search(maker):
+        return Outcome(
+            step, Status.RAN, "It prints something random, which is not compared.", printed
+        )
     return Outcome(step, status, reason or remark, printed, comparison)
 
 
@@ -48,8 +57,11 @@ def _status(step: Step, printed: Printed, comparison: Comparison | None) -> tupl
 def _only_answers_no(step: Step, printed: Printed) -> bool:
     """For some commands, status 1 is an answer and no failure."""
     verbs = {tool.verb for tool in step.effects.tools}
-    asks = step.effects.programs & _ASKING_PROGRAMS or verbs & _ASKING_VERBS
-    return bool(asks) and printed.status == 1 and not looks_like_an_error(printed.text)
+    inside = {word for tool in step.effects.tools for word in " ".join(tool.inner).split()}
+    called = step.effects.programs | inside
+    has_resolved = "nslookup" in called and "Name:" in printed.text
+    asks = called & _ASKING_PROGRAMS or verbs & _ASKING_VERBS or has_resolved
+    return bool(asks) and printed.status == 1 and not looks_like_an_error(_complaint(printed))
 
 
 def _complaint(printed: Printed) -> str:

@@ -1,6 +1,7 @@
 """Finds what this machine or this cluster lacks behind a step that went wrong."""
 
 import re
+import signal
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ _BY_ERROR = {
     "The terminal has no {}.": r"^(?:bash: (?=\S+ command not found)|env: \W)([\w.-]+)",
     "Helm has no plugin {} here.": r'unknown command "(diff|secrets|push|unittest)" for "helm"',
     "The cluster has no metrics server.": r"Metrics API not available|<unknown>/\d",
+    "The terminal's disk is full.": r"No space left on device",
     "It needs a file in the reader's home folder.": r"/home/reader/\.\S+: No such file",
     "It needs {}, which cannot be reached from here.": r"dial (?:tcp|udp):? lookup ([\w.-]+)",
     "The cluster does not know the kind {}. Give the page the need that installs it.": (
@@ -31,6 +33,7 @@ _BY_ERROR = {
         r'context (?:was not found|"[^"]+" does not exist)|no context exists with'
     ),
 }
+_KILLED = {128 + signal.SIGKILL, 128 + signal.SIGSEGV}
 _DENIED = re.compile(r"/.*: (?:Permission denied|Read-only file system)|Operation not permitted")
 # What the page shows, what was printed instead, and the part of the author's cluster behind that.
 _BY_DIFFERENCE = {
@@ -57,6 +60,7 @@ class Lacks:
     images: Mapping[str, str]  # that cannot be had, and why
     aliases: Mapping[str, str]
     meant_to_be_missing: Collection[str]
+    ignores_policies: bool  # the page has some, and the node's network is too plain for them
 
     def image_of(self, step: Step) -> str:
         """One that the step starts."""
@@ -82,6 +86,10 @@ class Lacks:
             yield "It needs a chart repository that has not been added here."
         if _DENIED.search(said) and not effects.tools:
             yield "It needs root on the reader's machine, which a page never gets."
+        if outcome.printed.status in _KILLED and not effects.looks_inside:
+            yield "It was killed, perhaps for want of memory."
+        if effects.looks_inside and self.ignores_policies:
+            yield "The assembled node enforces no NetworkPolicy.\nUse --sources upstream."
         if effects.looks_inside and (_UNREACHABLE.search(said) or not said.strip()):
             yield _unreachable(step)
         for (shown, printed), what in _BY_DIFFERENCE.items():

@@ -17,22 +17,19 @@ from kindlab.pages.run.container import Host
 from kindlab.pages.run.filling import Filler
 from kindlab.pages.run.lacks import Lacks
 from kindlab.pages.run.pacing import Pacer
-from kindlab.pages.run.runner import Runner
 from kindlab.pages.run.terminal import Terminal
+from kindlab.pages.run.typist import Session
 
 _STILL_MAKING_SECONDS = 5  # after a command was typed, should the run be killed
 _OF_EVERY_CLUSTER = {"default", "kubernetes", "kube-root-ca.crt"}
 
 
 @contextmanager
-def runner_for(last: Page, host: Host, api: Api, lacks: Lacks) -> Iterator[Runner]:
+def session_for(last: Page, host: Host, api: Api, lacks: Lacks) -> Iterator[Session]:
     """The caller must have the cluster to itself."""
     cluster, nodes = host.cluster, sorted(host.cluster.nodes, key=len, reverse=True)
-    steps = [step for page in last.sequence for step in page.steps]
-    files = "\n".join(
-        text for s in steps for text in (s.content, s.reads, *s.effects.script.heredocs)
-    )
-    typed = "\n".join([files, *(step.command for step in steps)])
+    files = "\n".join(text for page in last.sequence for text in page.texts)
+    typed = "\n".join([files, *(step.command for page in last.sequence for step in page.steps)])
     leftovers.remove(cluster, api)
     # A need that another run installed meanwhile would be taken for the page's doing.
     with (
@@ -61,7 +58,7 @@ def runner_for(last: Page, host: Host, api: Api, lacks: Lacks) -> Iterator[Runne
                 matcher = Matcher(
                     Context(nodes=tuple(nodes), typed=typed), _strangers(before, typed)
                 )
-                yield Runner(terminal, pacer, filler, matcher, lacks, note_step)
+                yield Session(terminal, pacer, filler, matcher, lacks, note_step)
         finally:
             with signals.deferred():
                 node_changes.restore(api, marks)
