@@ -32,6 +32,7 @@ from kindlab.drive.evidence import Evidence
 from kindlab.drive.shell import Shell
 from kindlab.errors import EnvironmentFailure, Unavailable
 from kindlab.host import engine, locks
+from kindlab.resources import BUILT_IN_COURSE
 from kindlab.supply import terminal
 from kindlab.supply.artifacts import Tool
 from kindlab.supply.images import Images, pinned_for
@@ -176,9 +177,12 @@ class Preparation:
                 self._link("kind", self._supplier.kind)
                 self._link("kubectl", self._supplier.kubectl)
                 _ = self._supplier.node
+        # Somebody's pages have no use for the images of the built-in lessons.
+        are_pages = all(TERMINAL in needs for needs in self._claims if "api" in needs)
+        spared = {"api"} if are_pages and self._settings.course == BUILT_IN_COURSE else set()
         for need in self._in_order("api"):
             with self._recording_obstacle(need, "api"):
-                self._pinned[need] = pinned_for(need, self._supplier)
+                self._pinned[need] = {} if need in spared else pinned_for(need, self._supplier)
         if self._wanted(TERMINAL):
             with self._recording_obstacle(TERMINAL):
                 self._terminal = terminal.gather(self._supplier)

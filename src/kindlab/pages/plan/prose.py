@@ -34,6 +34,7 @@ FAILURE = _any_of(
     r"\b(?:will|should|must|would|expected to) (?:\w+ )?(?:fail|time out|not work"
     r"|be (?:rejected|denied|refused|forbidden|blocked))|\b(?:it|this|that|which|command) fails\b"
     r"|\b(?:get|see|returns?|produces?|gives?|expect) (?:an?|the following) error|^# *fails\b"
+    r"|\bexpect\w*:? (?:an? )?(?:time ?out|fail|error|forbidden)"
     r"|fallará|falhará|vai falhar|échou|schlägt fehl|失敗します|会失败|실패합니다|sẽ (?:bị )?lỗi"
 )
 _FILE = re.compile(
