@@ -74,6 +74,21 @@ def test_first_cause_is_reported_and_what_follows_is_not(lessons):
     assert lessons.ran.status == 1
 
 
+def test_what_needs_a_skipped_variable_or_file_is_blocked(lessons):
+    steps = lessons.steps("""
+        ~~~bash
+        export TEAM=<your-team>
+        echo "$TEAM"
+        TEAM=blue
+        echo "$TEAM"
+        vi new.yaml
+        kubectl apply -f new.yaml
+        ~~~
+    """)
+
+    assert statuses(steps) == ["skipped", "blocked", "ran", "ran", "skipped", "blocked"]
+
+
 def test_what_this_machine_lacks_blocks_its_own_steps_alone(lessons):
     steps = lessons.steps("""
         ~~~console

@@ -41,6 +41,13 @@ def test_it_reaches_the_cluster_and_not_this_machine(lessons, listener):
         listener.accept()
 
 
+def test_engines_resolver_is_out_of_reach(lessons):
+    """It would know the node's name, and would pass any other on."""
+    node = f"{lessons.cluster['name']}-control-plane"
+
+    lessons.assert_true(f"~~~\n$ getent hosts {node}. || echo unknown\nunknown\n~~~")
+
+
 def test_course_may_allow_a_host(lessons, listener):
     lessons.add("kindlab.toml", f'hosts = ["{listener.getsockname()[0]}"]')
 

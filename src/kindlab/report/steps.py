@@ -14,7 +14,7 @@ Step = dict[str, Any]
 
 
 def place(result: Result, step: Step) -> str:
-    return f"{result.id}:{step['line']}"
+    return printable(f"{result.id}:{step['line']}")
 
 
 def heading(result: Result, step: Step) -> str:

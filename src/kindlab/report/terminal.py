@@ -39,7 +39,7 @@ def show_failures(console: Console, report: Report) -> None:
             continue  # if it never started, the summary gives the cause once for all such
         style = STYLES[result.verdict]
         console.print()
-        console.print(Rule(Text(f"{result.verdict}: {result.id}", style), style=style))
+        console.print(Rule(Text(printable(f"{result.verdict}: {result.id}"), style), style=style))
         for title, text in sections(result):
             console.print(Text(title, "bold"), soft_wrap=True)
             # Unwrapped, and commands unindented, so that they survive copying.
@@ -104,7 +104,7 @@ def _by_lab(report: Report) -> Table:
         table.add_column(verdict, justify="right")
     for lab, count in counts.items():
         cells = [Text(str(count[v]), STYLES[v]) if count[v] else Text("-", "dim") for v in Verdict]
-        table.add_row(Text(lab), *cells)
+        table.add_row(Text(printable(lab)), *cells)
     return table
 
 

@@ -27,7 +27,15 @@ class Folder:
         script = effects.script
         for call in script.calls:
             is_chart = call.program == "helm" and arguments.of(call).verb == "create"
-            if is_chart or call.program in {"mkdir", "touch", "tee", "cp", "mv", "ln"}:
+            if is_chart or call.program in {
+                "mkdir",
+                "touch",
+                "tee",
+                "cp",
+                "mv",
+                "ln",
+                *programs.EDITORS,
+            }:
                 self.made |= {part for word in call.words[1:] for part in PurePosixPath(word).parts}
             elif call.program in programs.UNPACKERS or call.program not in programs.KNOWN:
                 self.has_unknown_files |= not effects.only_reads

@@ -28,6 +28,6 @@ def _among(page: Path, folder: Path, parts: list[dict[str, str]]) -> Place:
         path = (folder / part.get("text", "")).resolve()
         if path == page:
             return Place(before, tuple(scripts))
-        if path.is_relative_to(folder) and path.is_file():
+        if path.is_relative_to(folder) and path.suffix == ".md" and path.is_file():
             before, scripts = path, []
     return Place()

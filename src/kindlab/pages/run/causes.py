@@ -37,12 +37,16 @@ class Gap:
     names: set[str] = field(default_factory=set)
     is_overtaken: bool = False  # by a later change to the same object
 
+    def __str__(self) -> str:
+        return f"It depends on {self.place}, which {self.what}."
+
 
 class Causes:
     def __init__(self) -> None:
         self.made: dict[tuple[str, str], Step] = {}  # by kind and name, while they exist
         self.deleted: dict[tuple[str, str], Step] = {}
         self._gaps: list[Gap] = []
+        self._unset: dict[str, Gap] = {}  # variables
 
     def name_page(self, page: str) -> None:
         """For the pages that follow it."""
@@ -66,10 +70,19 @@ class Causes:
                 self._gaps.append(
                     Gap(f"line {step.line}", what, frozenset(step.changes), is_opaque, names)
                 )
+        for name in step.effects.script.assigned:
+            self._unset.pop(name, None)
+            if has_failed or is_undone:
+                self._unset |= {name: gap for gap in self._gaps if name in gap.names}
+
+    def before(self, step: Step) -> str:
+        """Why it must not even be tried: an empty variable would make it another command."""
+        script = step.effects.script
+        unset = sorted((script.expanded - script.assigned) & self._unset.keys())
+        return str(self._unset[unset[0]]) if unset else ""
 
     def behind(self, outcome: Outcome) -> str:
-        gap = self._gap_behind(outcome)
-        return f"It depends on {gap.place}, which {gap.what}." if gap else ""
+        return str(self._gap_behind(outcome) or "")
 
     def never_made(self, outcome: Outcome) -> str:
         """The name of what the step did not find, if the page has not had it at all."""

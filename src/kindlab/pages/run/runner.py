@@ -37,6 +37,8 @@ class Runner:
             return Outcome(step, Status.BLOCKED if step.is_blocked else Status.SKIPPED, step.reason)
         if step.action == Action.WRITE:
             return self._write(step)
+        if unmet := self._session.causes.before(step):
+            return Outcome(step, Status.BLOCKED, unmet)
         began = time.monotonic()
         try:
             outcome = self._type(step)
