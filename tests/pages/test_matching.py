@@ -228,6 +228,15 @@ def test_status_1_may_be_an_answer(command, real, status):
     assert judged("", real, command, 1).status == status
 
 
+def test_update_leaves_an_included_output_alone(tmp_path):
+    (tmp_path / "session.txt").write_text("$ echo new\nold\n")
+    page = planned(tmp_path, '~~~\n--8<-- "session.txt"\n~~~\n')
+
+    edits = update.edits_for(judge(page.steps[0], Printed("new"), MATCHER, []).comparison)
+
+    assert ([edit.new for edit in edits], update.fit(page.file, edits)) == ([("new",)], False)
+
+
 def test_update_keeps_the_authors_ages_names_and_elisions(tmp_path):
     page = "```\n$ kubectl get pods\n{}\n...\n```\n"
     shown = "NAME          STATUS    AGE\nweb-7b9c4     Waiting   12d   # this one"

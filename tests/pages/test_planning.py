@@ -133,6 +133,12 @@ def test_part_of_a_file_never_replaces_it(tmp_path, part):
     assert "part of web.yaml" in page.steps[1].reason
 
 
+def test_file_that_is_saved_under_one_name_and_applied_under_another_is_tried(tmp_path):
+    page = planned(tmp_path, f"`web.yaml`:\n\n{yaml(POD)}{bash('kubectl apply -f pod.yaml')}")
+
+    assert [step.action for step in page.steps] == ["write", "run"]
+
+
 def test_images_come_from_commands_blocks_and_files(tmp_path):
     (tmp_path / "db.yaml").write_text(POD.replace("nginx:1.27", "redis:7"))
     commands = [

@@ -33,6 +33,7 @@ BLOCKS = {
     "no prompt": fenced(f"# Look.\n{GET}\n{ROWS}", "sh"),
     "a later block": fenced(GET, "shell") + "\nほら:\n\n" + fenced(ROWS, ""),
     "output fenced as bash": fenced(GET, "bash") + "\nVeja só.\n\n" + fenced(ROWS, "bash"),
+    "a heading for the output": fenced(GET, "sh") + "### Expected output\n" + fenced(ROWS, ""),
     "tildes": f"~~~sh\n{GET}\n~~~\n~~~\n{ROWS}\n~~~\n",
     "Killercoda": f"```plain\n{GET}\n```{{{{exec}}}}\n\n" + fenced(ROWS, ""),
     "a shortcode for a fence": f"{{{{< text bash >}}}}\n$ {GET}\n{ROWS}\n{{{{< /text >}}}}\n",
@@ -108,6 +109,20 @@ def test_any_text_is_planned_without_a_crash(tmp_path_factory, pieces):
 
     assert all(1 <= step.line <= text.count("\n") + 2 for step in page.steps)
     assert all(step.reason for step in page.steps if step.action == "skip")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`a.yaml`:\n" + fenced(" \n" * 100_000 + "x", ""),
+        fenced("echo " + "$(" * 2000 + ")" * 2000, "sh"),
+        fenced("if (( a\n" * 900, "sh"),
+        "> " * 5000 + "x",
+    ],
+    ids=["blank lines", "nested commands", "open brackets", "nested quotations"],
+)
+def test_odd_page_within_the_limits_is_planned(tmp_path, text):
+    assert all(step.line for step in planned(tmp_path, text.encode()).steps)
 
 
 def test_indented_block_and_click_to_run_are_commands(tmp_path):

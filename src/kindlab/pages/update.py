@@ -44,6 +44,12 @@ def edits_for(comparison: Comparison) -> list[Edit]:
     return [] if any(_UNSAFE.match(text) for edit in edits for text in edit.new) else edits
 
 
+def fit(file: PageFile, edits: Iterable[Edit]) -> bool:
+    """They do not if the site's generator brings those lines in from elsewhere."""
+    lines = _LINE.findall(file.content)
+    return all(edit.old.strip().encode() in lines[edit.line - 1] for edit in edits)
+
+
 def applied(file: PageFile, edits: Iterable[Edit]) -> bytes:
     lines = _LINE.findall(file.content)
     for edit in edits:

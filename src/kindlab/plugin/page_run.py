@@ -92,13 +92,14 @@ def _place_of(page: Page, item: pytest.Item) -> Path:
 
 def _update(page: Page, told: Account) -> None:
     path = page.file.path.resolve()
+    edits = {number: each for number, each in told.edits.items() if update.fit(page.file, each)}
     try:
         if path.read_bytes() != page.file.content:
             told.evidence.warn("The page changed during the run, so it was not updated.")
             return
-        files.replace(path, update.applied(page.file, chain(*told.edits.values())))
+        files.replace(path, update.applied(page.file, chain(*edits.values())))
     except OSError as error:
         told.evidence.warn(f"The page cannot be updated: {error.strerror}.")
         return
-    for number in told.edits:
+    for number in edits:
         told.steps[number]["updated"] = True

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from kindlab.pages.plan import arguments
 from kindlab.pages.plan.arguments import Arguments
@@ -118,6 +118,11 @@ class Effects:
                     return True
         calls = [call for call in self.script.calls if not call.is_fed]
         return any(_prompts(call) or _enters_a_machine(call.words) for call in calls)
+
+
+@lru_cache(4096)
+def effects_of(command: str) -> Effects:
+    return Effects(shell.parse(command))
 
 
 def attaches(tool: Arguments) -> bool:

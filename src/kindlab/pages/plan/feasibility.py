@@ -92,29 +92,36 @@ class Feasibility:
                 step.skip(reason, is_blocked=True)
 
     def _check_files(self, step: Step) -> None:
-        effects, folder = step.effects, self._state.folder
-        names = [name for tool in effects.tools for name in tool.files]
-        names += [
-            c.words[1] for c in effects.script.calls if c.program == "cat" and len(c.words) == 2
-        ]
-        names += [call.program for call in effects.script.calls if call.program.startswith("./")]
-        for name in (name for name in names if not addresses.URL.match(name)):
+        for name in _inputs_of(step):
             step.reads += f"\n---\n{self.text_of(name)}"
-            is_there = (
-                folder.has_made(name) or self.neighbours.has(name) or name in effects.script.written
-            )
-            may_be_there = folder.has_unknown_files or re.search(r"[$*(]|^/(?!tmp)|^~|^-", name)
-            if is_there or may_be_there or PurePosixPath(name).name in self.linked:
+            if self._may_exist(name, step):
                 continue
-            if (
-                effects.programs == {"cat"}
-                and step.shown
-                and not manifests.has_elision(step.shown_text)
-            ):
+            is_shown_whole = step.shown and not manifests.has_elision(step.shown_text)
+            if step.effects.programs == {"cat"} and is_shown_whole:
                 self._write_instead(step, name)
-            elif not (step.must_fail or looks_like_an_error(step.shown_text)):
+            elif not (step.must_fail or looks_like_an_error(step.shown_text) or self._has_unused()):
                 reason = f"The page does not make {name}, nor is that beside it."
                 step.skip(reason, is_blocked=bool(step.shown))
+
+    def _may_exist(self, name: str, step: Step) -> bool:
+        """A file that the page links to should, so its command is run, and fails if it does not."""
+        folder = self._state.folder
+        is_made = folder.has_made(name) or name in step.effects.script.written
+        is_unknown = folder.has_unknown_files or re.search(r"[$*(]|^/(?!tmp)|^~|^-", name)
+        is_linked = PurePosixPath(name).name in self.linked
+        return bool(is_made or is_unknown or is_linked or self.neighbours.has(name))
+
+    def _has_unused(self) -> bool:
+        """A manifest that was just saved and that no command names, so that one name is wrong."""
+        steps = self._page.steps
+        saved = [step for step in steps if step.action == Action.WRITE][-1:]
+        typed = "\n".join(step.command for step in steps if not step.is_block)
+        return any(
+            manifests.is_whole(step.content)
+            and "/" not in step.command
+            and step.command not in typed
+            for step in saved
+        )
 
     def _write_instead(self, step: Step, name: str) -> None:
         """`cat` with its output is how many pages hand over a file."""
@@ -122,3 +129,11 @@ class Feasibility:
             step.action, step.command, step.is_block = Action.WRITE, name, True
             step.content, step.shown = step.shown_text + "\n", []
             self._state.folder.write(name, step.content)
+
+
+def _inputs_of(step: Step) -> list[str]:
+    calls = step.effects.script.calls
+    names = [name for tool in step.effects.tools for name in tool.files]
+    names += [call.words[1] for call in calls if call.program == "cat" and len(call.words) == 2]
+    names += [call.program for call in calls if call.program.startswith("./")]
+    return [name for name in names if not addresses.URL.match(name)]

@@ -13,7 +13,9 @@ _SUFFIXES = {
     "yml": (".yaml", ".yml", ".tpl"),
     "json": (".json",),
 }
-_TREE = re.compile(r"[├└│]|^\s*[\w.-]+/\s*$", re.MULTILINE)
+_MAY_BE_YAML = {*PLAIN_LANGUAGES, *SHELL_LANGUAGES, "helm", "go", "gotemplate"}
+_BEGINS_AS_YAML = re.compile(r"(?:[ \t]*(?:#.*|---|\{\{.*)?\n)*[ -]*[\w.-]+:(?:\s|$)")
+_TREE = re.compile(r"[├└│]|^ *[\w.-]+/ *$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -95,14 +97,7 @@ def _suits(code: Code, name: str) -> bool:
     if code.language in _SUFFIXES:
         return name.endswith(_SUFFIXES[code.language])
     if name.endswith((".yaml", ".yml")):
-        is_unmarked = code.language in PLAIN_LANGUAGES | SHELL_LANGUAGES | {
-            "helm",
-            "go",
-            "gotemplate",
-        }
-        return is_unmarked and bool(
-            re.match(r"(?:\s*(?:#.*|---|\{\{.*)\n)*[ -]*[\w.-]+:(?:\s|$)", code.text)
-        )
+        return code.language in _MAY_BE_YAML and bool(_BEGINS_AS_YAML.match(code.text))
     return code.language not in SHELL_LANGUAGES or name.endswith((".sh", ".env"))
 
 

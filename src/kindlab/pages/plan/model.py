@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from kindlab.pages.plan.effects import Effects
-from kindlab.pages.read import shell
+from kindlab.pages.plan.effects import Effects, effects_of
 from kindlab.pages.read.page_file import PageFile
 from kindlab.pages.read.session import Line
 
@@ -33,14 +32,13 @@ class Step:
     images: list[str] = field(default_factory=list)
     may_fail: bool = False  # the prose says so
     must_fail: bool = False
-    is_hidden: bool = False
     time_limit: int | None = None
     is_alternative: bool = False
     exercise: int = 0  # the folded solution that it stands in
 
     @property
     def effects(self) -> Effects:
-        return Effects(shell.parse("" if self.is_block else self.command))
+        return effects_of("" if self.is_block else self.command)
 
     @property
     def shown_text(self) -> str:

@@ -46,10 +46,12 @@ class Planner:
                 self._comment(block)
             elif isinstance(block, Wrapper):
                 self._wrapper(block)
-            elif isinstance(block, Heading):
+            elif isinstance(block, Heading) and not self._announces_output(block):
                 self._end_section(block.text)
-            elif isinstance(block, Prose) and re.search(r"\w", block.text.replace("&nbsp;", "")):
-                self._paragraphs.append(block)
+            elif isinstance(block, Prose | Heading) and re.search(
+                r"\w", block.text.replace("&nbsp;", "")
+            ):
+                self._paragraphs.append(Prose(block.line, block.text))
                 self._state.folder.mentioned += prose.files_in(block.text)
         self._end_section("")
         for directive in self._directives.values():
@@ -67,6 +69,10 @@ class Planner:
         self._page.title = self._page.title or heading
         self._heading, self._paragraphs, self._commands = heading, [], []
 
+    def _announces_output(self, heading: Heading) -> bool:
+        is_short = len(heading.text.split()) <= 3
+        return bool(self._commands and is_short and prose.OUTPUT.search(heading.text))
+
     def _wrapper(self, block: Wrapper) -> None:
         if block.text.startswith("<details") and "output" not in block.text.lower():
             self._exercise = block.line
@@ -81,7 +87,7 @@ class Planner:
             for typed in session.commands_in(Code(directive.line, directive.value, "bash")) or [
                 Typed(directive.line, directive.value)
             ]:
-                self._unchecked.append(self._add(Step(typed.line, typed.text, is_hidden=True)))
+                self._unchecked.append(self._add(Step(typed.line, typed.text)))
         elif directive and directive.name not in _OF_THE_PAGE:
             self._directives[directive.name] = directive
 
@@ -139,7 +145,10 @@ class Planner:
         if not name:
             is_part = code.language in {"yaml", "yml"} and not manifests.is_whole(code.text)
             step = self._skip_block(code, "It is no command, and the page names no file for it.")
-            if is_part and (prose.EDIT.search(lead) or prose.ADDITION.search(lead)):
+            if not is_part:  # the prose may have the reader apply it
+                known = {name for earlier in self._page.steps for name in earlier.changes}
+                step.changes = set(manifests.names_in(code.text)) - known
+            elif prose.EDIT.search(lead) or prose.ADDITION.search(lead):
                 edited = (each for each in around.applied if not self._quotes(code, each))
                 step.changes = {name for each in edited for name in names_for(each)}
             return

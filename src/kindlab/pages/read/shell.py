@@ -86,11 +86,10 @@ def _without_heredocs(script: Script) -> str:
     return "\n".join(kept)
 
 
-def _descendants(root: Node) -> Iterator[Node]:
-    waiting = [root]
-    while waiting:
-        yield (node := waiting.pop())
-        waiting += reversed(node.named_children)
+def _descendants(root: Node, levels: int = 100) -> Iterator[Node]:
+    yield root
+    for child in root.named_children if levels else ():
+        yield from _descendants(child, levels - 1)
 
 
 def _note(node: Node, source: bytes, script: Script) -> None:

@@ -35,6 +35,7 @@ class Gap:
     source: frozenset[str]
     is_opaque: bool
     names: set[str] = field(default_factory=set)
+    kinds: frozenset[str] = frozenset()  # of the objects, if the command tells
     is_overtaken: bool = False  # by a later change to the same object
 
     def __str__(self) -> str:
@@ -67,13 +68,13 @@ class Causes:
             elif (names := step.changes | missing) or step.is_opaque:
                 what = "failed" if has_failed else f"was {outcome.status}"
                 is_opaque = step.is_opaque and (not step.effects.only_reads or step.is_block)
-                self._gaps.append(
-                    Gap(f"line {step.line}", what, frozenset(step.changes), is_opaque, names)
-                )
+                place, source = f"line {step.line}", frozenset(step.changes)
+                self._gaps.append(Gap(place, what, source, is_opaque, names, _kinds_of(step)))
         for name in step.effects.script.assigned:
             self._unset.pop(name, None)
-            if has_failed or is_undone:
-                self._unset |= {name: gap for gap in self._gaps if name in gap.names}
+            gaps = [gap for gap in self._gaps if name in gap.names]
+            if gaps and (has_failed or is_undone):
+                self._unset[name] = gaps[-1]
 
     def before(self, step: Step) -> str:
         """Why it must not even be tried: an empty variable would make it another command."""
@@ -102,19 +103,23 @@ class Causes:
             is_deleted = "deleted" in verb
             (self.made if is_deleted else self.deleted).pop((kind, name), None)
             (self.deleted if is_deleted else self.made)[kind, name] = step
-        script, mentions = step.effects.script, _mentions(step)
-        if step.action == Action.WRITE or (
-            script.heredocs and script.written and not script.appends
-        ):
-            self._gaps = [
-                gap for gap in self._gaps if not (gap.source and gap.source <= step.changes)
-            ]
+        self._close_gaps(step, {name for _, name, verb in confirmed if verb == "created"})
+        mentions = _mentions(step)
         applied = {PurePosixPath(name).name for tool in step.effects.changes for name in tool.files}
         for gap in self._gaps if not step.effects.only_reads else ():
             if _meet(gap.names, mentions):
                 gap.is_opaque |= bool(applied & gap.source)  # an edit by hand may add anything
                 gap.is_overtaken |= bool(step.effects.changes and gap.names & step.changes)
                 gap.names |= step.changes | {name for _, name, _ in confirmed}
+
+    def _close_gaps(self, step: Step, created: set[str]) -> None:
+        """Those whose files or objects this step has made after all."""
+        script = step.effects.script
+        writes_anew = script.heredocs and script.written and not script.appends
+        made = step.changes if step.action == Action.WRITE or writes_anew else created
+        closed = [gap for gap in self._gaps if gap.source and gap.source <= made]
+        for gap in (gap for gap in closed if gap.kinds <= _kinds_of(step)):
+            self._gaps.remove(gap)
 
     def _gap_behind(self, outcome: Outcome) -> Gap | None:
         step, said = outcome.step, outcome.printed.text
@@ -135,6 +140,10 @@ class Causes:
         related = [gap for gap in gaps if _meet(gap.names, words)]
         unknown = [] if is_all_its_own else [gap for gap in gaps if gap.is_opaque]
         return next(iter(related + unknown), None)
+
+
+def _kinds_of(step: Step) -> frozenset[str]:
+    return frozenset(tool.kind for tool in step.effects.changes) - {""}
 
 
 def _mentions(step: Step) -> set[str]:
