@@ -125,6 +125,24 @@ def test_pull_that_is_meant_to_fail_fails(lessons):
     assert statuses(steps) == ["ran", "ran", "matched"]
 
 
+def test_addresses_stand_for_the_courses_files(lessons):
+    lessons.add("kindlab.toml", 'urls."https://example.com/course" = "files"')
+    lessons.add("files/hello.txt", "hello\n")
+
+    lessons.assert_true("""
+        ~~~console
+        $ curl -sO https://example.com/course/hello.txt && cat hello.txt
+        hello
+        $ wget -qO- https://example.com/course/hello.txt
+        hello
+        $ git clone https://example.com/course.git
+        Cloning into 'course'...
+        $ cat course/hello.txt
+        hello
+        ~~~
+    """)
+
+
 def test_other_ways_to_do_the_same_are_no_fault(lessons):
     steps = lessons.steps("""
         ~~~bash

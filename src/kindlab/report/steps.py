@@ -29,8 +29,9 @@ def story(step: Step) -> str:
     """What is wrong with it."""
     if not step.get("diff"):
         return printable(step.get("reason") or "")
-    done = "has been updated" if step.get("updated") else "shows (-) what it does not print (+)"
-    return printable(f"From line {step.get('output_line')}, the page {done}:\n{step['diff']}")
+    title = f"The page (-), from line {step.get('output_line')}, against the real output (+)"
+    done = ", which has been written there" if step.get("updated") else ""
+    return printable(f"{title}{done}:\n{step['diff']}")
 
 
 def tally(result: Result) -> str:

@@ -13,6 +13,7 @@ _NOISE = re.compile(
             r"Handling connection for \d+|Forwarding from \[::1\]",
             # How much of a rollout one sees depends on when one asks.
             r"Waiting for (?:deployment|rollout|daemon set|statefulset|partitioned|\d+ pods)",
+            r"remote: |(?:Receiving|Unpacking) objects: |Resolving deltas: |done\.$",  # git's
             # Progress bars: curl's, and wget's.
             r"% Total +% Received|Dload +Upload|\d+ +[\d.]+\w? +\d+ .*:[\d-]{2}:|\S+ +100% *[|\[]",
             r"level=DEBUG |\w+\.go:\d+:.* \[debug\] ",  # Helm's own tracing

@@ -25,7 +25,8 @@ class Reach:
     def file_for(self, url: str) -> Path | None:
         """It may not exist: the page then points at a file that the course has lost."""
         for prefix in sorted(self.urls, key=len, reverse=True):
-            rest = unquote(re.split(r"[?#]", url.removeprefix(prefix))[0]).strip("/")
+            rest = unquote(re.split(r"[?#]", url.removeprefix(prefix))[0])
+            rest = rest.strip("/").removesuffix(".git")
             if url.startswith(prefix) and not any(part[0] == "." for part in Path(rest).parts):
                 path, folder = Path(self.urls[prefix], rest), Path(self.urls[prefix]).resolve()
                 return path if path.resolve().is_relative_to(folder) else None

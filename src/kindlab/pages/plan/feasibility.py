@@ -82,14 +82,16 @@ class Feasibility:
     def _check_addresses(self, step: Step) -> None:
         for target in (it for call in step.effects.script.calls for it in addresses.targets(call)):
             host = addresses.host_of(target)
-            if file := self._reach.file_for(target):
+            # Helm reads a repository only from a server.
+            is_repository = any(t.verb == "repo add" or t.has("--repo") for t in step.effects.tools)
+            if (file := self._reach.file_for(target)) and not is_repository:
                 self._page.addresses[target] = file
                 step.reads += f"\n---\n{text_of(files_under(file))}"
                 if step.effects.programs & {"curl", "wget"}:
                     self._state.folder.write(file.name, step.reads)
             elif addresses.is_outside(host) and not self._reach.allows(host):
-                reason = f"It needs {host}. Map the address under [urls], or allow it under hosts."
-                step.skip(reason, is_blocked=True)
+                fix = "Allow it" if is_repository else "Map the address under [urls], or allow it"
+                step.skip(f"It needs {host}. {fix} under hosts.", is_blocked=True)
 
     def _check_files(self, step: Step) -> None:
         for name in _inputs_of(step):

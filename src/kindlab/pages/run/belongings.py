@@ -2,8 +2,10 @@
 
 import io
 import posixpath
+import re
 import tarfile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
 
 import yaml
 
@@ -21,8 +23,10 @@ def folder_of(page: Page) -> str:
     return posixpath.normpath(f"{HOME}/course/{first.path.parent.relative_to(first.root)}")
 
 
-def place_of(address: str, file: Path) -> str:
-    return f"/run/kindlab/urls/{fingerprint(address)}/{file.name}"
+def place_of(address: str) -> str:
+    """It ends as the address does, since curl and git name their copies after that."""
+    name = re.sub(r"[^\w.+-]", "_", PurePosixPath(urlsplit(address).path).name.strip("."))
+    return f"/run/kindlab/urls/{fingerprint(address)}/{name or 'index.html'}"
 
 
 def archive(page: Page, host: Host) -> bytes:
@@ -33,7 +37,7 @@ def archive(page: Page, host: Host) -> bytes:
         for address, source in each.addresses.items():
             for path in files_under(source):
                 if path.resolve().is_relative_to(source.resolve()) and path.name[0] != ".":
-                    sources[f"{place_of(address, source)}/{path.relative_to(source)}"] = path
+                    sources[f"{place_of(address)}/{path.relative_to(source)}"] = path
     files |= {posixpath.normpath(place): path.read_bytes() for place, path in sources.items()}
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w") as tar:

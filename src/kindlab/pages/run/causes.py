@@ -139,6 +139,7 @@ class Causes:
         words = mentions | missing | (set() if named else seen)
         related = [gap for gap in gaps if _meet(gap.names, words)]
         unknown = [] if is_all_its_own else [gap for gap in gaps if gap.is_opaque]
+        unknown = [gap for gap in unknown if effects.uses_cluster or not gap.kinds]
         return next(iter(related + unknown), None)
 
 

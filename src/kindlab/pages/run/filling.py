@@ -1,7 +1,6 @@
 """Puts this cluster's names and addresses into a command, where the page has its author's."""
 
 import re
-import shlex
 from contextlib import suppress
 
 from kindlab.drive.failures import Absent
@@ -47,9 +46,7 @@ class Filler:
                 elif tool.kind in {"pod", "replicaset", "job"} and re.search(r"-\w{5,10}$", name):
                     changes |= self._generated(name, changes, tool, step)
         self._check_addresses(step, changes)
-        for address, file in page.addresses.items():
-            scheme = "file://" * bool(step.effects.programs & {"curl", "wget"})
-            changes[address] = scheme + shlex.quote(belongings.place_of(address, file))
+        changes |= {address: _local(address, step) for address in page.addresses}
         if not changes:
             return step.command
         words = "|".join(map(re.escape, sorted(changes, key=len, reverse=True)))
@@ -115,3 +112,10 @@ class Filler:
                 is_known or address.startswith(("127.", "0."))
             ):
                 raise Unresolved(f"{address} is an address of the author's own cluster.")
+
+
+def _local(address: str, step: Step) -> str:
+    place = belongings.place_of(address)
+    if "git" in step.effects.programs:
+        return f"$(__repository {place})"
+    return f"file://{place}" if step.effects.programs & {"curl", "wget"} else place

@@ -51,7 +51,7 @@ def _status(step: Step, printed: Printed, comparison: Comparison | None) -> tupl
         return Status.RAN, "It failed, as the page says." if has_failed else ""
     if shows_failure and not (printed.status or looks_like_an_error(printed.text)):
         return Status.FAILED, "It succeeded, and the page shows a failure."
-    return Status.DIFFERS, "It printed something else than the page shows."
+    return Status.DIFFERS, "Its output is not what the page shows."
 
 
 def _only_answers_no(step: Step, printed: Printed) -> bool:

@@ -99,7 +99,7 @@ class Lacks:
         if is_listing and _OF_THE_CLUSTER.search(step.command) and not outcome.has_other_header:
             yield "It shows nodes or system objects, which differ from cluster to cluster."
         is_about_pods = effects.looks_inside or effects.awaits_pods or not effects.changes
-        if is_about_pods and effects.uses_cluster:
+        if is_about_pods and effects.uses_cluster and "history" not in step.command:
             related = [pod for pod in pods if _is_about(pod, outcome)]
             yield lack.reason if (lack := self.shortage(step, related)) else ""
         if effects.looks_inside:
