@@ -100,6 +100,21 @@ def test_plain_pytest_collects_a_page(lessons):
     assert "page.md:4: differs" in ran.stdout
 
 
+def test_secret_that_only_the_cluster_knows_is_not_written_either(lessons):
+    page = """
+        ~~~console
+        $ kubectl create secret generic s --from-literal=k=$(printf 'hun%s' ter22)
+        $ printf 'the word is hun%s' ter22
+        the word is swordfish
+        ~~~
+    """
+
+    steps = lessons.steps(page, "--update")
+
+    assert steps[1]["diff"].endswith("+ the word is [redacted]")
+    assert "swordfish" in (lessons.course.root / "page.md").read_text()
+
+
 def test_secret_stays_out_of_the_reports_and_the_page(lessons):
     page = """
         ~~~console

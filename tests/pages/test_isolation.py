@@ -67,6 +67,28 @@ def test_pages_with_the_same_names_pass_side_by_side_and_leave_no_trace(lessons,
     assert contents(api) == before
 
 
+def test_somebodys_deployment_is_no_fault_of_the_page_and_is_put_back(lessons, api, request):
+    labels = {"app": "mine"}
+    pod = {
+        "metadata": {"labels": labels},
+        "spec": {"containers": [{"name": "a", "image": "nginx"}]},
+    }
+    spec = {"selector": {"matchLabels": labels}, "template": pod}
+    api.create("deployments", {"metadata": {"name": "mine"}, "spec": spec})
+    request.addfinalizer(lambda: Wait(api).until("it is gone", lambda: api.all("pods"), equals=[]))
+    request.addfinalizer(lambda: api.delete("deployments", "mine"))
+
+    steps = lessons.steps("""
+        ~~~bash
+        kubectl create deployment mine --image=nginx
+        kubectl set env deployment --all CHANGED=yes
+        ~~~
+    """)
+
+    assert [step["status"] for step in steps] == ["blocked", "ran"], lessons.ran.stdout
+    assert "env" not in api.get("deployments", "mine").spec.template.spec.containers[0]
+
+
 def test_what_a_killed_run_left_goes_with_the_next(lessons, api):
     lessons.add("long.md", "~~~bash\nkubectl create configmap left\nsleep 60\n~~~")
     command = [

@@ -256,6 +256,8 @@ def test_update_keeps_the_authors_ages_names_and_elisions(tmp_path):
         ("cat settings", "password: hunter22", 0),
         ("kubectl get pods", "Error from server: no", 1),
         ("cat notes", "```\nbroken out", 0),
+        ("cat notes", "$ kubectl delete ns a", 0),
+        ("cat notes", "data:\nkubectl delete ns a", 0),
     ],
 )
 def test_update_writes_no_secret_no_failure_and_no_markup(tmp_path, command, real, status):

@@ -78,12 +78,10 @@ def remove(cluster: Cluster, api: Api) -> list[str]:
 
 
 def _remove_pages_objects(api: Api, before: set[str], until: str) -> None:
-    """What was made later is somebody else's. What the page's objects own goes with them."""
+    """What was made later is somebody else's."""
 
     def is_its_own(thing: snapshot.Thing) -> bool:
         metadata = thing.body.metadata
-        is_in_time = metadata.creationTimestamp <= until
-        owners = {reference.uid for reference in metadata.get("ownerReferences", [])}
-        return is_in_time and metadata.uid not in before and before.isdisjoint(owners)
+        return bool(metadata.creationTimestamp <= until and metadata.uid not in before)
 
     snapshot.remove(api, is_its_own)

@@ -26,7 +26,8 @@ _OF_THE_SERVER = {
 }
 # Kubernetes makes these again as soon as they are deleted.
 _KEPT_IF_REMADE = {"namespaces", "serviceaccounts", "configmaps", "services", "endpoints"}
-_ROUNDS_OF_GRACE = 8
+_ROUNDS_OF_GRACE = 8  # before finalizers are dropped, whose controller may have gone
+_DEEPEST = 5  # of owners, which may also form a ring
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class Thing:
     @property
     def is_derived(self) -> bool:
         return "ownerReferences" in self.body.metadata or self.kind.startswith(_FOLLOW_OTHERS)
+
+    @property
+    def is_of_a_node(self) -> bool:
+        return any(owner.kind == "Node" for owner in self.body.metadata.get("ownerReferences", []))
 
     @property
     def is_going(self) -> bool:
@@ -70,17 +75,11 @@ class Snapshot:
             if not (thing.is_derived or thing.is_going or thing.key[1] in going)
         ]
         keys = {thing.key for thing in self.things.values()}
-        owners = set(self.things)
 
         def is_new(thing: Thing) -> bool:
-            """A pod that an earlier Deployment has made anew is that Deployment's."""
-            references = thing.body.metadata.get("ownerReferences", [])
-            is_of_an_earlier = any(reference.uid in owners for reference in references)
-            is_going_anyway = thing.body.metadata.uid in self.things or thing.key[1] in going
-            is_replacement = (
-                thing.key in keys and not thing.is_going and thing.kind in _KEPT_IF_REMADE
-            )
-            return not (is_of_an_earlier or is_going_anyway or is_replacement)
+            is_remade = thing.kind in _KEPT_IF_REMADE and thing.key in keys and not thing.is_going
+            is_earlier = thing.body.metadata.uid in self.things or thing.key[1] in going
+            return not (is_earlier or is_remade)
 
         now = {thing.key: thing for thing in remove(api, is_new)}
         for thing in sorted(lasting, key=lambda it: it.kind not in {"namespaces", discovery.CRDS}):
@@ -89,12 +88,17 @@ class Snapshot:
 
 
 def remove(api: Api, is_unwanted: Callable[[Thing], bool]) -> list[Thing]:
-    """Until none is left, since a controller may still be making more. Returns the rest."""
+    """Until none is left, since a controller may still be making more. Returns the rest.
+
+    What has an owner goes or stays with that, such as a pod that a Deployment has made anew.
+    """
     rounds: list[list[Thing]] = []
 
     def remove_some() -> list[str]:
         rounds.append(everything := _everything(api))
-        unwanted = sorted(filter(is_unwanted, everything), key=_order)
+        by_uid = {thing.body.metadata.uid: thing for thing in everything}
+        doomed = (it for it in everything if is_unwanted(it) and is_unwanted(_top(it, by_uid)))
+        unwanted = sorted((thing for thing in doomed if not thing.is_of_a_node), key=_order)
         occupied = {thing.key[1] for thing in unwanted}
         for thing in unwanted:
             with suppress(Absent, ApiRefusal):  # as when its kind has just gone
@@ -116,6 +120,13 @@ def _everything(api: Api) -> list[Thing]:
         if not kind.startswith(_LEFT_ALONE)
         for body in discovery.listed(api.within(None), kind, metadata_only=False)
     ]
+
+
+def _top(thing: Thing, by_uid: dict[str, Thing]) -> Thing:
+    for _ in range(_DEEPEST):
+        owners = (by_uid.get(it.uid) for it in thing.body.metadata.get("ownerReferences", []))
+        thing = next(filter(None, owners), thing)
+    return thing
 
 
 def _order(thing: Thing) -> tuple[bool, bool, bool]:

@@ -17,8 +17,7 @@ from kindlab.text.secret_values import MARK
 
 # These print a secret with nothing around it that would mark it as one.
 _PRINTS_A_SECRET = re.compile(
-    r"\bsecrets?\b.*(?:\.data\b|jsonpath|template|\bjq\b|base64)"
-    r"|\bcreate token\b|\bconfig view\b.*--raw"
+    r"\bsecrets?\b.*\b(?:data|base64)\b|\bcreate token\b|\bconfig view\b.*--raw"
     r"|\bopenssl (?:rand|genrsa|genpkey)|/dev/u?random|/run/secrets/.*token|\.kube/config",
     re.DOTALL,
 )
@@ -39,6 +38,8 @@ def of(outcomes: Iterable[Outcome]) -> Account:
     hidden = set()
     for outcome in outcomes:
         script = outcome.step.effects.script
+        for secret in outcome.secrets:
+            remember(secret, told.evidence.secrets)
         if _PRINTS_A_SECRET.search(outcome.typed) or script.expanded & secret_variables:
             secret_variables |= script.assigned
             only_confirms = any(tool.kind != "token" for tool in outcome.step.effects.changes)

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from kindlab.pages.match.comparison import Comparison
+from kindlab.pages.read import session
 from kindlab.pages.read.page_file import PageFile
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n|\Z)")
-# Such a line would end the block, or be taken for a command on the next run.
-_UNSAFE = re.compile(r"\s*(?:```|~~~|\$ |\{\{[<%]|-->)|.*[\x00-\x08\x0b-\x1f\x7f]")
+# Such a line would end the block, or act on whoever reads the page.
+_UNSAFE = re.compile(r"\s*(?:```|~~~|\{\{[<%]|-->)|.*[\x00-\x08\x0b-\x1f\x7f]")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,14 @@ def edits_for(comparison: Comparison) -> list[Edit]:
         for it in lines
         if new[it.number] != [it.text]
     ]
-    return [] if any(_UNSAFE.match(text) for edit in edits for text in edit.new) else edits
+    return edits if comparison.is_weighed_whole and all(map(_stays_output, edits)) else []
+
+
+def _stays_output(edit: Edit) -> bool:
+    """What the cluster printed must never become a command of the page."""
+    was_alike = session.looks_like_a_command(edit.old) and len(edit.new) == 1
+    are_commands = any(map(session.looks_like_a_command, set(edit.new) - {edit.old}))
+    return not any(map(_UNSAFE.match, edit.new)) and (was_alike or not are_commands)
 
 
 def fit(file: PageFile, edits: Iterable[Edit]) -> bool:

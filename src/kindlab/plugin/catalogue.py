@@ -1,4 +1,4 @@
-"""The claims of a labs folder as pytest collects them, ahead of a run and its long set-up."""
+"""A course's claims and pages as pytest collects them, ahead of a run and its long set-up."""
 
 import io
 import sys
@@ -29,19 +29,13 @@ class Entry:
     claim: Claim | None  # None for an ordinary test among claims, whose @claim may be forgotten
     refusal: str = ""
 
-    @property
-    def is_page(self) -> bool:
-        return bool(self.claim and self.claim.is_page)
-
 
 @dataclass
 class Catalogue:
     labs: Path
     entries: list[Entry] = field(default_factory=list)
     cut_short_by: BaseException | None = None
-    idle_pages: list[str] = field(
-        default_factory=list
-    )  # not asked for by name, and with no command
+    idle_pages: list[str] = field(default_factory=list)  # left out, for having no command
     # As a plugin it stands in for the whole one, for which a course's conftest.py may look.
     __name__ = "kindlab.plugin"
 
@@ -61,7 +55,7 @@ class Catalogue:
         """The given labs and claims, or all. A lab takes with it the labs in its subfolders."""
         names = {name.rstrip("/") for name in wanted}
         known = {entry.claim.id for entry in self.entries if entry.claim}
-        folders = {self._top_folder(entry) for entry in self.entries if not entry.is_page}
+        folders = {self._top_folder(entry) for entry in self.entries}
         for name in names - known - folders:  # it may be in a file that was refused
             self._only({ids.lab_of(name)}).check_loaded()
         ids.check_known(names - folders, known, "claim", _LISTING)
@@ -70,7 +64,7 @@ class Catalogue:
     def _only(self, names: set[str]) -> "Catalogue":
         def is_wanted(entry: Entry) -> bool:
             is_named = entry.claim and ids.is_among(entry.claim.id, names)
-            return is_named or (not entry.is_page and self._top_folder(entry) in names)
+            return is_named or self._top_folder(entry) in names
 
         return Catalogue(self.labs, list(filter(is_wanted, self.entries)))
 

@@ -48,6 +48,10 @@ class Comparison:
     def has_gaps(self) -> bool:
         return any(line.is_gap for line in self.shown)
 
+    @property
+    def is_weighed_whole(self) -> bool:
+        return len(self.shown) * len(self.rows) <= _MOST_PAIRS
+
     @cached_property
     def agrees(self) -> bool:
         gaps = [line.is_gap for line in self.shown]

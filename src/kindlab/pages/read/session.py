@@ -52,6 +52,10 @@ def looks_like_output(line: str) -> bool:
     return bool(_OUTPUT.match(line.strip()))
 
 
+def looks_like_a_command(line: str) -> bool:
+    return bool(_PROMPT.match(line)) or (line[:1] != " " and _starts_a_command(line))
+
+
 def looks_like_an_error(output: str) -> bool:
     return bool(_ERROR.search(output))
 

@@ -34,6 +34,7 @@ _BY_ERROR = {
     ),
 }
 _KILLED = {128 + signal.SIGKILL, 128 + signal.SIGSEGV}
+_CONFLICT = re.compile(r"^.*(?:already exists|configured|unchanged).*", re.MULTILINE)
 _DENIED = re.compile(r"/.*: (?:Permission denied|Read-only file system)|Operation not permitted")
 # What the page shows, what was printed instead, and the part of the author's cluster behind that.
 _BY_DIFFERENCE = {
@@ -61,6 +62,7 @@ class Lacks:
     aliases: Mapping[str, str]
     meant_to_be_missing: Collection[str]
     ignores_policies: bool  # the page has some, and the node's network is too plain for them
+    taken: Collection[str] = ()  # names that the page uses, and that a kept cluster has already
 
     def image_of(self, step: Step) -> str:
         """One that the step starts."""
@@ -86,6 +88,9 @@ class Lacks:
             yield "It needs a chart repository that has not been added here."
         if _DENIED.search(said) and not effects.tools:
             yield "It needs root on the reader's machine, which a page never gets."
+        conflicts = " ".join(_CONFLICT.findall(said))
+        for name in sorted(set(self.taken).intersection(re.findall(r"[\w.-]+", conflicts))):
+            yield f"The cluster had a {name} before the page began.\nUse one without it."
         if outcome.printed.status in _KILLED and not effects.looks_inside:
             yield "It was killed, perhaps for want of memory."
         if effects.looks_inside and self.ignores_policies:

@@ -18,6 +18,7 @@ class Outcome:
     comparison: Comparison | None = None
     typed: str = ""  # the command as it was run, if it was
     seconds: float = 0
+    secrets: set[str] = field(default_factory=set)  # that the cluster held at the time
 
     @property
     def is_stale(self) -> bool:

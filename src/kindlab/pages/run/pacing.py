@@ -52,6 +52,11 @@ class Pacer:
             if each.metadata.uid not in self._earlier and "deletionTimestamp" not in each.metadata
         ]
 
+    def secrets(self) -> set[str]:
+        """The values in the page's Secrets, in base64."""
+        own = (each for each in self._api.all("secrets") if each.metadata.uid not in self._earlier)
+        return {value for secret in own for value in secret.get("data", {}).values()}
+
     def settle(self, seconds: float, *, for_traffic: bool = False) -> None:
         """A pod that is being stopped is given only a moment, since many ignore the signal."""
         deadline = time.monotonic() + seconds

@@ -28,6 +28,8 @@ class Runner:
         return list(self._outcomes.values())
 
     def _note(self, outcome: Outcome) -> None:
+        if outcome.typed and (outcome.is_stale or outcome.step.effects.looks_inside):
+            outcome.secrets = self._session.pacer.secrets()
         self._outcomes[outcome.step] = outcome
         self._session.causes.note(outcome)
         self._session.filler.learn(outcome)

@@ -1,8 +1,10 @@
 """One sitting at the cluster: a terminal for a sequence of pages, and the clean-up after it."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from kindlab.cluster import leftovers, namespaces, node_changes
@@ -37,11 +39,10 @@ def session_for(last: Page, host: Host, api: Api, lacks: Lacks) -> Iterator[Sess
         leftovers.noted(cluster, namespaces.unique_name("page")) as note,
     ):
         node_changes.clear_away_pods(api)
-        before, marks, serving = (
-            Snapshot.of(api),
-            node_changes.marks(api),
-            node_changes.serving(api),
-        )
+        marks, serving = node_changes.marks(api), node_changes.serving(api)
+        before = Snapshot.of(api)
+        strangers = _strangers(before)
+        taken = strangers.intersection(re.findall(r"[\w.-]+", typed))
 
         def note_step() -> None:
             until = datetime.fromtimestamp(time.time() + _STILL_MAKING_SECONDS, UTC)
@@ -55,9 +56,8 @@ def session_for(last: Page, host: Host, api: Api, lacks: Lacks) -> Iterator[Sess
                 terminal = Terminal(dialogue, files_and_keys, belongings.folder_of(last))
                 pacer = Pacer(api, before.things)
                 filler = Filler(pacer, nodes, list(host.allowed), files)
-                matcher = Matcher(
-                    Context(nodes=tuple(nodes), typed=typed), _strangers(before, typed)
-                )
+                matcher = Matcher(Context(nodes=tuple(nodes), typed=typed), strangers - taken)
+                lacks = replace(lacks, taken=taken)
                 yield Session(terminal, pacer, filler, matcher, lacks, note_step)
         finally:
             with signals.deferred():
@@ -67,11 +67,11 @@ def session_for(last: Page, host: Host, api: Api, lacks: Lacks) -> Iterator[Sess
         node_changes.await_serving(api, serving)
 
 
-def _strangers(before: Snapshot, typed: str) -> set[str]:
+def _strangers(before: Snapshot) -> set[str]:
     """What a kept cluster has in `default`, and the namespaces of others."""
     names = {
         name
         for kind, namespace, name in (thing.key for thing in before.things.values())
         if namespace == "default" or (kind == "namespaces" and not name.startswith("kube-"))
     }
-    return {name for name in names - _OF_EVERY_CLUSTER if name not in typed.split()}
+    return names - _OF_EVERY_CLUSTER
