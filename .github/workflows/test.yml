@@ -22,8 +22,8 @@ jobs:
       - uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
         with:
           # A pull request can read the default branch's caches, so this starts from the nightly's.
-          key: kindlab-1.34-${{ hashFiles('manifests/pins.toml') }}
-          restore-keys: kindlab-1.34-${{ hashFiles('manifests/pins.toml') }}-
+          key: kindlab-1.34-${{ hashFiles('**/pins.toml', '**/addon.toml', 'kindlab.*') }}
+          restore-keys: kindlab-1.34-${{ hashFiles('**/pins.toml', '**/addon.toml', 'kindlab.*') }}-
           path: |
             ~/.cache/kindlab/images
             ~/.cache/kindlab/layers

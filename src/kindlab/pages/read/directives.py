@@ -15,7 +15,7 @@ _FORMS = {
     "fails": (r"", "fails"),
     "time-limit": (r"[1-9]\d{0,3} ?s?", "time-limit 120"),
     "setup": (r".+", "setup kubectl create namespace shop"),
-    "needs": (r".+", "needs gateway-api"),
+    "needs": (r".+", "needs chart:shop"),
     "after": (r".+", "after first-steps.md"),
 }
 

@@ -47,7 +47,7 @@ KNOWN = frozenset().union(
     ),
     _names(
         "kubectl k helm oc docker podman sudo watch tee xargs exit kill pkill jobs fg eval timeout "
-        "nohup pushd popd clear ssh scp argocd flux istioctl linkerd velero kubectx kubens stern "
+        "nohup pushd popd clear ssh scp flux istioctl linkerd velero kubectx kubens stern "
         "skaffold terraform gcloud aws az crictl etcdctl kubeseal npm pip pip3 go case function"
     ),
 )
