@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from kindlab.cluster.fault_log import History
-from kindlab.cluster.health import ApiProbe, NodeProbe
+from kindlab.cluster.health import ApiProbe, NodeProbe, backoff_left
 from kindlab.cluster.monitor import Series
 from kindlab.drive.api import ApiRefusal
 from kindlab.errors import EnvironmentFailure
@@ -124,3 +124,23 @@ def test_slowness_is_no_fault_and_counts_as_lost_time():
 
     assert history.fault_since(0, ["api"]) is None
     assert (history.slow_seconds_since(0), history.slow_seconds_since(4)) == (4, 1)
+
+
+@pytest.mark.parametrize(
+    ("listed", "seconds"),
+    [
+        ("etcd 16\nkube-apiserver 17\nkube-controller 17\n", 0),
+        ("etcd 900\nkube-controller 900\nkube-apiserver 4\n", 56),
+        ("etcd 20\nkube-controller 900\nkube-apiserver 900\n", 40),
+        ("etcd 900\nkube-controller 900\nkube-apiserver 200\n", 0),
+        ("etcd 900\nkube-controller 2\nkube-apiserver 4\n", 0),
+        ("etcd 900\nkube-controller 900\nkube-apiserver 900\netcd 3\n", 0),
+        ("", 0),
+    ],
+    ids=["together", "API server", "etcd", "long ago", "controllers too", "a pod's etcd", "none"],
+)
+def test_controllers_lag_only_behind_a_recent_restart_that_they_outlived(listed, seconds):
+    def engine(*words, **options):
+        return SimpleNamespace(stdout=listed)
+
+    assert backoff_left(engine, "node") == seconds

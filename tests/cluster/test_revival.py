@@ -107,6 +107,18 @@ def test_an_outcome_that_overlaps_a_fault_is_an_error(sandbox, kubectl, name, ha
 
 
 @pytest.mark.full
+def test_run_waits_for_controllers_that_lost_the_api_server_before_it_began(sandbox, kubectl):
+    Path(f"{sandbox.begun}.harmed").touch()
+    outage = "systemctl stop kubelet; pkill -KILL kube-apiserver; sleep 10; systemctl start kubelet"
+    sandbox.engine("exec", sandbox.node, "sh", "-c", outage)
+
+    ran = sandbox.run("demo/false")
+
+    assert "Letting the controllers catch up" in ran.text
+    assert sandbox.course.verdicts() == {"false": "broken"}
+
+
+@pytest.mark.full
 def test_what_a_killed_run_left_on_a_kept_cluster_is_removed(sandbox, kubectl):
     for remove in (lambda: sandbox.kindlab("clean"), lambda: sandbox.run("demo/quick")):
         sandbox.begun.unlink(missing_ok=True)

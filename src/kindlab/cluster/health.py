@@ -14,6 +14,9 @@ from kindlab.errors import EnvironmentFailure
 from kindlab.host.engine import Engine
 
 PATIENCE_SECONDS = 5
+# The longest pause of a controller between two attempts to reach the API server.
+LONGEST_BACKOFF_SECONDS = 60
+_START_TOGETHER_SECONDS = 5
 Findings = dict[str, str]
 Probe = Callable[[], Findings]
 # No claim asks for this need. It stands for the workers, on which most claims with pods depend.
@@ -24,6 +27,19 @@ _LOOK_INSIDE = (
 )
 _PROGRAMS = {"kube": "api", "etcd": "api", "containerd": "api", "coredns": "pods"}
 _FREE_KILOBYTES = re.compile(r" (\d+) +\d+% +/\S*$")
+
+
+def backoff_left(engine: Engine, node: str) -> int:
+    """The seconds for which controllers may still ignore an API server or etcd that restarted."""
+    programs = "kube-controller,kube-apiserver,etcd"  # the kernel keeps 15 letters of a name
+    listed = engine("exec", node, "ps", "-o", "comm=,etimes=", "-C", programs, check=False).stdout
+    # Of two with one name the older counts, since a lesson may run an etcd of its own.
+    found = sorted((int(age), name) for name, age in re.findall(r"(\S+) +(\d+)", listed))
+    ages = {name: age for age, name in found}
+    controllers = ages.pop("kube-controller", 0)
+    youngest = min(ages.values(), default=controllers)
+    has_restarted = controllers - youngest > _START_TOGETHER_SECONDS
+    return max(LONGEST_BACKOFF_SECONDS - youngest, 0) if has_restarted else 0
 
 
 class ApiProbe:

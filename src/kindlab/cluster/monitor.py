@@ -21,7 +21,7 @@ _TICK_SECONDS = 0.03
 _SLOW_SECONDS = 1.5
 # A round is several requests. A busy cluster may answer each in time, and yet take long over all.
 _STALL_SECONDS = 2 * health.PATIENCE_SECONDS
-_LEAST_SETTLING, _MOST_SETTLING = 2, 60
+_LEAST_SETTLING, _MOST_SETTLING = 2, health.LONGEST_BACKOFF_SECONDS
 
 
 class Monitor:

@@ -1,6 +1,7 @@
 """Makes a kept cluster ready for use, whatever befell it, provided that it is the one asked for."""
 
 import shlex
+import time
 from pathlib import Path
 
 import yaml
@@ -49,6 +50,9 @@ def reopen(
     if down or not answers(api) or health.WorkersProbe(api, cluster.workers, {})():
         with progress.step(f"Bringing the cluster {cluster.name} back"):
             _recover(cluster, engine, api, supplier)
+    if seconds := health.backoff_left(engine, cluster.node):
+        with progress.step("Letting the controllers catch up with a restarted control plane"):
+            time.sleep(seconds)
     if "version" not in record:
         version = server_version(api)
         observed = {"kubernetes": version.rpartition(".")[0], "version": version}
