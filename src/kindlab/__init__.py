@@ -31,8 +31,10 @@ __all__ = [
 # which is why they are not in __all__.
 _LAZY = {
     "Api": "kindlab.drive.api",
+    "AsWritten": "kindlab.claims.observation",
     "ChartFile": "kindlab.drive.chart_file",
     "ChartRepository": "kindlab.drive.chart_repository",
+    "Demo": "kindlab.drive.demo",
     "Evidence": "kindlab.drive.evidence",
     "Helm": "kindlab.drive.helm",
     "InstallContext": "kindlab.cluster.addons",
@@ -48,11 +50,13 @@ _LAZY = {
 }
 
 if TYPE_CHECKING:
+    from kindlab.claims.observation import AsWritten as AsWritten
     from kindlab.cluster.addons import InstallContext as InstallContext
     from kindlab.cluster.nodes import Nodes as Nodes
     from kindlab.drive.api import Api as Api
     from kindlab.drive.chart_file import ChartFile as ChartFile
     from kindlab.drive.chart_repository import ChartRepository as ChartRepository
+    from kindlab.drive.demo import Demo as Demo
     from kindlab.drive.evidence import Evidence as Evidence
     from kindlab.drive.helm import Helm as Helm
     from kindlab.drive.internet import Internet as Internet

@@ -53,6 +53,7 @@ class Settings:
     keep_cluster: bool = False
     registry_login: bool = False
     time_limit: int | None = None
+    lessons: Path | None = None
     course: Path = BUILT_IN_COURSE  # its kindlab.toml
     labs: Path | None = None  # as --labs gives them
 
@@ -254,8 +255,8 @@ OPTIONS = {
     "time_limit": Option(
         "SECONDS", _seconds, "For each experiment. Default: 600, or 1800 under --pace lesson."
     ),
+    "lessons": Option("DIR", _folder, "The folder of the lessons' texts, for their passages."),
 }
 # The settings that bear on tools, images and the engine, as opposed to a run.
-SUPPLY = tuple(
-    n for n in OPTIONS if n not in {"pace", "cluster_name", "keep_cluster", "time_limit"}
-)
+_OF_A_RUN = {"pace", "cluster_name", "keep_cluster", "time_limit", "lessons"}
+SUPPLY = tuple(name for name in OPTIONS if name not in _OF_A_RUN)

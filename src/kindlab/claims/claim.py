@@ -4,16 +4,14 @@ Each is checked when it is made, so that a slip is refused at its line and spoil
 """
 
 import inspect
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from packaging.specifiers import InvalidSpecifier, Specifier, SpecifierSet
-from packaging.version import InvalidVersion, Version
-
 from kindlab.claims import ids
+from kindlab.claims.scope import Scope
+from kindlab.claims.verdict import Severity
 from kindlab.errors import UsageError, suggest
 
 if TYPE_CHECKING:
@@ -26,17 +24,16 @@ DECLARED = "__kindlab_claims__"
 
 
 @dataclass(frozen=True, init=False)
-class Erratum:
-    """What the lesson should say instead, on the versions given as specifiers, or on all.
+class Erratum(Scope):
+    """What happens instead, on the versions given as specifiers, or on all.
 
-    Any other keyword names a chart or an add-on, with underscores for its hyphens.
+    Any other keyword names a chart or an add-on, with underscores for its hyphens. `wording` is
+    what the author could write in the passage's place.
     """
 
     correction: str
-    helm: str
-    kubernetes: str
-    kubectl: str
-    others: tuple[tuple[str, str], ...]
+    severity: Severity
+    wording: str
 
     def __init__(
         self,
@@ -44,38 +41,17 @@ class Erratum:
         helm: str = "",
         kubernetes: str = "",
         kubectl: str = "",
+        *,
+        severity: str = Severity.ERROR,
+        wording: str = "",
         **others: str,
     ) -> None:
-        named = tuple((name.replace("_", "-"), specifier) for name, specifier in others.items())
-        tools = {"helm": helm, "kubernetes": kubernetes, "kubectl": kubectl}
-        vars(self).update(correction=correction, **tools, others=named)
         _require(_is_said(correction), "An erratum's correction must be text.")
-        for tool, specifier in self.versions.items():
-            try:
-                SpecifierSet(specifier if isinstance(specifier, str) else "?")
-            except InvalidSpecifier:
-                keyword = tool.replace("-", "_")
-                raise UsageError(
-                    f"An erratum has {keyword}={specifier!r}, which is no version specifier.",
-                    f'Write one such as {keyword}=">=4" or {keyword}="==1.34".',
-                ) from None
-
-    @property
-    def versions(self) -> dict[str, str]:
-        named = {"helm": self.helm, "kubernetes": self.kubernetes, "kubectl": self.kubectl}
-        return {tool: it for tool, it in (*named.items(), *self.others) if it}
-
-    @property
-    def scope(self) -> str:
-        limits = [f"{tool} {specifier}" for tool, specifier in self.versions.items()]
-        return " and ".join(limits) or "all versions"
-
-    def applies_to(self, versions: Mapping[str, str]) -> bool:
-        return all(
-            tool in versions and _meets(versions[tool], clause)
-            for tool, specifier in self.versions.items()
-            for clause in SpecifierSet(specifier)
-        )
+        _require(severity in list(Severity), 'An erratum\'s severity must be "error" or "minor".')
+        _require(isinstance(wording, str), "An erratum's wording must be text.")
+        vars(self).update(correction=correction, severity=Severity(severity), wording=wording)
+        tools = {"helm": helm, "kubernetes": kubernetes, "kubectl": kubectl}
+        super().__init__(tools | others, "An erratum")
 
 
 @dataclass(frozen=True)
@@ -103,6 +79,8 @@ class Claim:
     time_limit: float | None = None
     file: str = ""
     line: int = 0
+    notes: tuple[str, ...] = ()
+    applies_to: Scope | None = None
     implied: tuple[str, ...] = field(default=(), compare=False)  # once its course is known
 
     @property
@@ -122,12 +100,11 @@ class Claim:
         for need in self.needs:
             known.check(need, "A claim")
         all_needs = known.with_implied(self.needs)
-        for name in (name for erratum in self.errata for name in erratum.versions):
-            _check_scope(name, all_needs, known)
+        for scope in filter(None, [*self.errata, self.applies_to]):
+            owner = "An erratum" if isinstance(scope, Erratum) else "applies_to"
+            for name in scope.versions:
+                _check_scope(owner, name, all_needs, known)
         return replace(self, implied=tuple(sorted(all_needs)))
-
-    def corrections(self, versions: Mapping[str, str]) -> list[str]:
-        return [erratum.correction for erratum in self.errata if erratum.applies_to(versions)]
 
 
 def claim(
@@ -136,6 +113,8 @@ def claim(
     section: str = "",
     needs: Sequence[str] = (),
     erratum: Erratum | Sequence[Erratum] = (),
+    notes: Sequence[str] = (),
+    applies_to: Mapping[str, str] | None = None,
     control: Control | None = None,
     alone: bool = False,
     exclusive: str | None = None,
@@ -144,6 +123,8 @@ def claim(
     """Makes a test the experiment for what a lesson states.
 
     Its id is its lab's folder and its name: labs/rollouts/, test_recreate is rollouts/recreate.
+    `notes` are worth telling, and no fault of the lesson. `applies_to` has the versions that the
+    statement is about, if not all.
     `alone` keeps all other experiments off the cluster meanwhile; `exclusive` only those that give
     the same name. `time_limit`, in seconds, is for one that takes longer than --time-limit allows.
     """
@@ -154,6 +135,11 @@ def claim(
     is_time = isinstance(time_limit, int | float) and 0 < time_limit < 1e6
     _require(time_limit is None or is_time, "time_limit must be a number of seconds.")
     checked_needs, errata = _checked_needs(needs), _checked_errata(erratum)
+    are_notes = isinstance(notes, list | tuple) and all(map(_is_said, notes))
+    _require(are_notes, 'notes must be a list of texts, such as notes=["..."].')
+    is_scope = isinstance(applies_to, Mapping | None)
+    _require(is_scope, 'applies_to must be such as applies_to={"helm": ">=4"}.')
+    scope = Scope(applies_to, "applies_to") if applies_to else None
 
     def attach(test: _Test) -> _Test:
         import pytest  # late, since a learner's commands import this module and need no pytest
@@ -161,7 +147,8 @@ def claim(
         code = _checked_test(test).__code__
         name = ids.made_of(Path(code.co_filename).parent, test.__name__.removeprefix("test_"))
         terms = checked_needs, errata, control, bool(alone), exclusive, time_limit
-        found = Claim(name, statement, section, *terms, code.co_filename, code.co_firstlineno)
+        place = code.co_filename, code.co_firstlineno
+        found = Claim(name, statement, section, *terms, *place, tuple(notes), scope)
         _module_being_run().setdefault(DECLARED, []).append(found)
         return getattr(pytest.mark, MARKER).with_args(found)(test)  # type: ignore[no-any-return]
 
@@ -184,10 +171,10 @@ def _checked_errata(given: Erratum | Iterable[Erratum]) -> tuple[Erratum, ...]:
     return errata
 
 
-def _check_scope(name: str, all_needs: frozenset[str], known: "Needs") -> None:
+def _check_scope(owner: str, name: str, all_needs: frozenset[str], known: "Needs") -> None:
     if name in {"kubernetes", "kubectl"} and "api" not in all_needs:
         raise UsageError(
-            f"An erratum depends on the version of {name}, and its claim has no cluster.",
+            f"{owner} depends on the version of {name}, and its claim has no cluster.",
             'Add "api" to the needs, or take that limit out.',
         )
     if name not in (scopes := ["helm", "kubernetes", "kubectl", *known.versioned(all_needs)]):
@@ -196,7 +183,7 @@ def _check_scope(name: str, all_needs: frozenset[str], known: "Needs") -> None:
             fix = f"Give [needs.{name}] a version in kindlab.toml."
         else:
             fix = suggest(name, scopes) if known.fix_for(need) else f'Add "{need}" to the needs.'
-        raise UsageError(f"An erratum depends on the version of {name}, which is not known.", fix)
+        raise UsageError(f"{owner} depends on the version of {name}, which is not known.", fix)
 
 
 def _checked_test(test: Callable[..., Any]) -> Any:
@@ -215,22 +202,6 @@ def _module_being_run() -> dict[str, Any]:
     while frame and frame.f_code.co_name != "<module>":
         frame = frame.f_back
     return frame.f_globals if frame else {}
-
-
-def release_of(version: str) -> Version:
-    """Less any suffix that Python's versions do not allow, as in a chart's 1.2.3-debian."""
-    try:
-        return Version(version)
-    except InvalidVersion:
-        return Version((re.findall(r"\d+(?:\.\d+)*", version) or ["0"])[0])
-
-
-def _meets(version: str, clause: Specifier) -> bool:
-    """1.34 stands for all of that line, and a release candidate counts as its release."""
-    parts = release_of(version).release
-    if clause.operator in {"==", "!=", "<=", ">"}:
-        parts = parts[: clause.version.count(".") + 1]
-    return clause.contains(".".join(map(str, parts)))
 
 
 def _is_said(text: object) -> bool:

@@ -21,3 +21,10 @@ class Status(StrEnum):
 
 
 STALE = (Status.DIFFERS, Status.FAILED)
+
+
+class Severity(StrEnum):
+    """Of an erratum, the worse first."""
+
+    ERROR = "error"  # a learner who follows the text is stopped or misled
+    MINOR = "minor"

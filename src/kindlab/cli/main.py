@@ -41,6 +41,8 @@ _COMMANDS = {
     "follow": ("follow.follow", _LEARNERS),
     "predict": ("predict.predict", _LEARNERS),
     "new": ("new.new", _MAINTAINERS),
+    "anchor": ("anchor.anchor", _MAINTAINERS),
+    "coverage": ("coverage.coverage", _MAINTAINERS),
     "lock": ("lock.lock", _MAINTAINERS),
     "report": ("report.app", _MAINTAINERS),
     "nightly": ("nightly.app", _MAINTAINERS),

@@ -145,6 +145,7 @@ class ClusterSection(Section):
 @dataclass(frozen=True)
 class Declaration(Section):
     labs: Annotated[str, Rule(_resolved)] = ""
+    lessons: Annotated[str, Rule(_resolved)] = ""
     pages: list[str] = field(default_factory=list)
     sequences: list[list[Existing]] = field(default_factory=list)
     output: Annotated[str, form("fail|warn", "fail or warn")] = "fail"

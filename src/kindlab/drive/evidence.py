@@ -27,6 +27,7 @@ class Awaited:
 @dataclass
 class Evidence:
     transcript: list[dict[str, Any]] = field(default_factory=list)
+    demo: list[dict[str, Any]] = field(default_factory=list)  # the steps for the author's sheet
     figures: list[dict[str, Any]] = field(default_factory=list)
     timelines: list[dict[str, Any]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

@@ -134,6 +134,7 @@ class Controller:
         threading.Thread(target=compile_templates, daemon=True).start()
         with self._ending_on_error():
             check_early(self._supplier, self._options.report)
+            self.results.read_lessons()
             self.results.cell = self.results.cell or self._name_from_settings()
             with self._cache.writing():
                 monitor = Monitor(self.channel.faults)

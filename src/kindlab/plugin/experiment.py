@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from kindlab.claims.claim import Claim
+from kindlab.claims.observation import AsWritten
 from kindlab.claims.verdict import Verdict
 from kindlab.cluster.fault_log import FaultLog
 from kindlab.cluster.health import WORKERS
@@ -33,6 +34,7 @@ class Experiment:
     api: Api | None = None  # once it has a namespace
     since: str = ""  # when that was made, by the cluster's clock
     abort: EnvironmentFailure | None = None  # why the watchdog ended it
+    as_written: AsWritten | None = None  # if it observes its errata
     has_read_control: bool = False
     may_change_nodes: bool = False  # it then has the cluster to itself
     has_turn: bool = False

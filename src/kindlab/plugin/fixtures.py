@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator
 import pytest
 from packaging.version import Version
 
-from kindlab.claims.claim import release_of
+from kindlab.claims.observation import AsWritten
+from kindlab.claims.scope import release_of
 from kindlab.cluster.nodes import Nodes
 from kindlab.cluster.prepared import Prepared
 from kindlab.cluster.records import Cluster
 from kindlab.cluster.sharing import turn
 from kindlab.drive.api import Api
+from kindlab.drive.demo import Demo
 from kindlab.drive.evidence import Evidence
 from kindlab.drive.helm import Helm
 from kindlab.drive.internet import Internet
@@ -83,6 +85,20 @@ def helm(shell: Shell) -> Helm:
 def kubectl(shell: Shell, namespace: str) -> Kubectl:
     """kubectl, in the experiment's namespace."""
     return Kubectl(shell, namespace)
+
+
+@pytest.fixture
+def demo(shell: Shell) -> Demo:
+    """Runs the commands that go on the author's sheet, in an empty folder."""
+    return Demo(shell)
+
+
+@pytest.fixture
+def as_written(_experiment: Experiment, _prepared: Prepared) -> AsWritten:
+    """Records whether the statement that an erratum disputes has held."""
+    is_control = _experiment.result.control is not None
+    _experiment.as_written = AsWritten(_experiment.claim, _prepared.all_versions, is_control)
+    return _experiment.as_written
 
 
 @pytest.fixture

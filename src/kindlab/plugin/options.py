@@ -66,6 +66,7 @@ class RunOptions:
             statement=claim.statement,
             section=claim.section,
             needs=list(claim.needs),
+            notes=list(claim.notes),
             control=claim.control.change if self.controls and claim.control else None,
             source={"file": claim.id, "line": claim.line} if claim.is_page else None,
             rerun=shlex.join(["kindlab", "run", claim.id, *flags]),

@@ -8,6 +8,9 @@ from typing import Any
 import pytest
 
 from kindlab.claims.claim import Claim
+from kindlab.lessons import citations
+from kindlab.lessons.citations import Citation
+from kindlab.lessons.folder import Lessons
 from kindlab.plugin.options import RunOptions
 from kindlab.report.model import Report, Result
 
@@ -20,7 +23,12 @@ class Results:
         self.cell = options.cell
         self._options = options
         self._results: dict[str, Result] = {}
+        self._citations: dict[str, Citation] = {}
         self._started = datetime.now(UTC), time.monotonic()
+
+    def read_lessons(self) -> None:
+        """Ahead of the run, which a file that cannot be read would else spoil at its end."""
+        self._citations = citations.of(self.selection.values(), Lessons.of(self._options.settings))
 
     def add(self, report: pytest.TestReport) -> Result | None:
         """Returns the claim's result once it is final."""
@@ -33,7 +41,10 @@ class Results:
         elif report.failed:  # xdist's own report of a worker that died
             died = "The process that ran the experiment died."
             self._results[claim.id] = replace(self._options.result_for(claim), reason=died)
-        return None if report.when in {"setup", "call"} else self._results.get(claim.id)
+        if (result := self._results.get(claim.id)) and (cited := self._citations.get(claim.id)):
+            result.lesson = cited.lesson
+            result.cite(cited.passages)
+        return None if report.when in {"setup", "call"} else result
 
     def report(self, environment: dict[str, Any], *, interrupted: bool) -> Report:
         selected, options = set(self.selection.values()), self._options

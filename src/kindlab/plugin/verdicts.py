@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 
 from kindlab.claims.claim import Control
-from kindlab.claims.verdict import STALE, Status, Verdict
+from kindlab.claims.verdict import STALE, Severity, Status, Verdict
 from kindlab.cluster import namespaces
 from kindlab.drive.diagnostics import diagnose
 from kindlab.drive.failures import CommandFailed, Mismatch, MissingNeed
@@ -40,10 +40,14 @@ _CAPTURED_LENGTH = 20_000
 def pytest_runtest_setup(item: pytest.Item) -> None:
     if not (claim := claim_in(item)) or isinstance(item, Refused):
         return
-    if found := prepared_of(item).obstacle_to(claim.all_needs):
+    prepared = prepared_of(item)
+    if found := prepared.obstacle_to(claim.all_needs):
         if found.is_failure:
             raise EnvironmentFailure(found.reason)
         pytest.skip(found.reason)
+    if (about := claim.applies_to) and not about.applies_to(versions := prepared.all_versions):
+        experiment_of(item).result.applies = False
+        pytest.skip(f"It is about {about.scope}, and does not apply to {about.among(versions)}.")
     begin_once_well(experiment_of(item))
 
 
@@ -141,6 +145,7 @@ def _judge_page(experiment: Experiment) -> None:
     result.verdict = account.verdict(result.steps, only_warns=experiment.only_warns)
     if result.verdict == Verdict.ERRATUM:
         result.corrections = [steps.summary(result, it) for it in result.steps_with(*STALE)]
+        result.severity = Severity.MINOR  # every command works
     elif result.verdict != Verdict.CONFIRMED:
         first = next(iter(result.steps_with(*STALE) or result.steps_with(Status.BLOCKED)), None)
         result.reason = steps.summary(result, first) if first else "No step of the page can be run."
@@ -163,7 +168,7 @@ def _fails_on(control: Control, error: BaseException | None, statements: list[st
 def _acquit(item: pytest.Item, experiment: Experiment) -> None:
     result = experiment.result
     if not result.control:
-        result.corrections = experiment.claim.corrections(prepared_of(item).all_versions)
+        _note_errata(item, experiment)
     elif not experiment.has_read_control:
         result.verdict = Verdict.BROKEN
         result.reason = f"It fails without asking for the `control` fixture.\n{result.reason}"
@@ -172,6 +177,29 @@ def _acquit(item: pytest.Item, experiment: Experiment) -> None:
     has_pods = experiment.api and "pods" in experiment.claim.all_needs
     if has_pods and (lack := blame.shortage(item, experiment)):
         experiment.evidence.warn(lack.reason.partition("\n")[0])
+
+
+def _note_errata(item: pytest.Item, experiment: Experiment) -> None:
+    """An experiment that does not observe them leaves only their declared scopes to go by."""
+    result, versions = experiment.result, prepared_of(item).all_versions
+    if observed := experiment.as_written:
+        errata = observed.errata
+        for surprise in observed.surprises:
+            experiment.evidence.warn(surprise)
+    else:
+        errata = [erratum for erratum in experiment.claim.errata if erratum.applies_to(versions)]
+    result.corrections = [erratum.correction for erratum in errata]
+    result.severity = next((it for it in Severity if any(e.severity == it for e in errata)), None)
+    result.errata = [
+        {
+            "correction": erratum.correction,
+            "severity": erratum.severity,
+            "scope": erratum.scope if erratum.applies_to(versions) else None,
+            "wording": erratum.wording,
+            "observed": bool(observed),
+        }
+        for erratum in errata
+    ]
 
 
 def _convict(
@@ -190,6 +218,7 @@ def _for_the_report(experiment: Experiment) -> Result:
     result, evidence = experiment.result, experiment.evidence
     result.transcript, result.figures = evidence.transcript, evidence.figures
     result.timelines, result.warnings = evidence.timelines, evidence.warnings
+    result.demo = evidence.demo
     return redacted(result, frozenset(evidence.secrets))
 
 
@@ -217,7 +246,7 @@ def _align(
         )
         story = [f"{title}:\n{text}" for title, text in sections(result)]
         report.longrepr = "\n".join([*story, *_traceback(failure)])
-    elif options.forbids_blocking(result.id):
+    elif result.applies and options.forbids_blocking(result.id):
         report.outcome, report.when = "failed", "call"
         report.longrepr = printable(f"Blocked, which --strict forbids: {result.reason}")
     else:

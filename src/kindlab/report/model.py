@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kindlab.claims import ids
-from kindlab.claims.verdict import Status, Verdict
+from kindlab.claims.verdict import Severity, Status, Verdict
 from kindlab.errors import EnvironmentFailure
 
 FORMAT = 1
@@ -39,10 +39,31 @@ class Result:
     folder: str | None = None
     steps: list[dict[str, Any]] = field(default_factory=list)  # of a page
     source: dict[str, Any] | None = None  # the file and line of its text
+    severity: str | None = None
+    errata: list[dict[str, Any]] = field(default_factory=list)  # the corrections, in full
+    notes: list[str] = field(default_factory=list)
+    demo: list[dict[str, Any]] = field(default_factory=list)
+    applies: bool = True  # if not, it is blocked, and nothing could unblock it
+    passages: list[dict[str, Any]] = field(default_factory=list)
+    lesson: dict[str, Any] = field(default_factory=dict)
 
     @property
     def lab(self) -> str:
         return ids.lab_of(self.id)
+
+    @property
+    def is_minor(self) -> bool:
+        return self.severity == Severity.MINOR
+
+    @property
+    def has_changed(self) -> bool:
+        """The lesson no longer has the words that the claim was written for."""
+        return any(passage.get("changed") for passage in self.passages)
+
+    def cite(self, passages: list[dict[str, Any]]) -> None:
+        self.passages = passages
+        if passages:
+            self.source = {"file": passages[0]["file"], "line": passages[0]["line"]}
 
     def steps_with(self, *statuses: Status) -> list[dict[str, Any]]:
         return [step for step in self.steps if step["status"] in statuses]
@@ -83,7 +104,9 @@ class Report:
     def fails_on(self, result: Result) -> bool:
         """Whether this result would fail the run, a canary's too."""
         if result.verdict == Verdict.BLOCKED:
-            return self.strict and not ids.is_among(result.id, self.allow_blocked)
+            return (
+                self.strict and result.applies and not ids.is_among(result.id, self.allow_blocked)
+            )
         return result.verdict in {Verdict.BROKEN, Verdict.ERROR}
 
     @property

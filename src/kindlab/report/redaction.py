@@ -11,7 +11,10 @@ _Value = TypeVar("_Value")
 
 _SECRET_NAME = re.compile(rf"{NAME}$", re.IGNORECASE)
 # What an author declared is published anyway, and a lesson on Secrets must stay readable.
-_THE_AUTHORS_OWN = {"id", "statement", "section", "needs", "corrections", "control", "not_run"}
+_THE_AUTHORS_OWN = {
+    *("id", "statement", "section", "needs", "control", "not_run"),
+    *("corrections", "errata", "notes", "passages", "lesson"),
+}
 
 
 def redacted(value: _Value, known: frozenset[str] = frozenset()) -> _Value:

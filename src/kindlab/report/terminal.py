@@ -54,14 +54,14 @@ def show_failures(console: Console, report: Report) -> None:
 
 def show_summary(console: Console, report: Report) -> None:
     errata = [(r.id, "\n".join(r.corrections)) for r in report.having(Verdict.ERRATUM)]
-    _show_list(console, "Errata: what the lessons should say", "erratum", errata)
+    show_list(console, "Errata: what the lessons should say", "erratum", errata)
     warnings = [(r.id, "\n".join(r.warnings)) for r in report.claims if r.warnings]
-    _show_list(console, "Warnings", "blocked", warnings)
+    show_list(console, "Warnings", "blocked", warnings)
     blocked = [r for r in report.having(Verdict.BLOCKED) if not r.steps_with(Status.BLOCKED)]
-    _show_list(console, "Skipped steps", "blocked", _steps_by_reason(report, Status.SKIPPED))
-    _show_list(console, "Blocked steps", "blocked", _steps_by_reason(report, Status.BLOCKED))
-    _show_list(console, "Blocked", "blocked", _by_reason(blocked))
-    _show_list(console, "Errors", "error", _by_reason(report.having(Verdict.ERROR)))
+    show_list(console, "Skipped steps", "blocked", _steps_by_reason(report, Status.SKIPPED))
+    show_list(console, "Blocked steps", "blocked", _steps_by_reason(report, Status.BLOCKED))
+    show_list(console, "Blocked", "blocked", _by_reason(blocked))
+    show_list(console, "Errors", "error", _by_reason(report.having(Verdict.ERROR)))
     if broken := report.having(Verdict.BROKEN):
         console.print(Text("\nBroken", STYLES["broken"]))
     for result in broken:
@@ -126,7 +126,7 @@ def _steps_by_reason(report: Report, status: Status) -> list[tuple[str, str]]:
     return rows
 
 
-def _show_list(console: Console, title: str, verdict: str, rows: list[tuple[str, str]]) -> None:
+def show_list(console: Console, title: str, verdict: str, rows: list[tuple[str, str]]) -> None:
     if rows:
         console.print()
         console.print(Text(title, f"bold {STYLES[verdict]}"))

@@ -97,6 +97,13 @@ def commands_in(
     return found
 
 
+def first_command(number: int, lines: list[str]) -> Typed | None:
+    """The one that these lines begin with, where no block says how far it goes."""
+    prompt = _PROMPT.match(lines[0])
+    typed = lines[0][prompt.end() :] if prompt else lines[0]
+    return Typed(number, _whole_command(typed, lines[1:])[0]) if typed.strip() else None
+
+
 def _prompt_of(lines: list[str], is_surely_shell: bool) -> re.Pattern[str] | None:
     said = [line for line in lines if line.strip()]
     first = next((line for line in said if not line.lstrip().startswith("#")), "")
