@@ -54,6 +54,10 @@ class Erratum(Scope):
         super().__init__(tools | others, "An erratum")
 
 
+def worst_of(errata: Sequence[Erratum]) -> Severity | None:
+    return next((it for it in Severity if any(each.severity == it for each in errata)), None)
+
+
 @dataclass(frozen=True)
 class Control:
     """A change of premise. `fails_on` quotes the statement that must then fail, and no other."""

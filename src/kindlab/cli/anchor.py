@@ -35,7 +35,7 @@ def anchor(
 ) -> None:
     """Tie a claim to the passages of its lesson that it rests on."""
     settings = Settings.load(flags, labs)
-    lessons, claim = Lessons.of(settings).require(), _claim(settings, claim_id)
+    lessons, claim = Lessons(settings).require(), _claim(settings, claim_id)
     name = file or lesson_file.read(lesson_file.path_for(claim)).file
     if name and name not in lessons.paths:
         raise UsageError(f"{lessons.root} has no lesson {name}.", suggest(name, lessons.paths))

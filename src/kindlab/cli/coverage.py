@@ -29,7 +29,7 @@ def coverage(
 ) -> None:
     """Check the claims against the lessons' text. It exits with 1 if a passage has changed."""
     settings = Settings.load(flags, labs)
-    lessons, library = Lessons.of(settings).require(), Library(load(settings.course))
+    lessons, library = Lessons(settings).require(), Library(load(settings.course))
     chosen = catalogue.chosen(settings, selection or [])[0]
     chosen.check_loaded()
     pages = [library.plan(path) for path in library.listed]

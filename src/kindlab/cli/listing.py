@@ -37,10 +37,12 @@ def _show(claims: list[Claim]) -> None:
         say(lab, "bold underline")
         for claim in of_lab:
             facts = [claim.section, f"needs {', '.join(claim.needs) or 'only Helm'}"]
+            facts += [f"about {claim.applies_to.scope}"] if claim.applies_to else []
             console.print(Text.assemble((claim.id, "bold"), "  ", ("; ".join(facts), "dim")))
             show_indented(console, claim.statement, 2)
             for erratum in claim.errata:
-                show_indented(
-                    console, f"Erratum on {erratum.scope}: {erratum.correction}", 2, "cyan"
-                )
+                told = f"Erratum on {erratum.scope}: {erratum.correction} ({erratum.severity})"
+                show_indented(console, told, 2, "cyan")
+            for note in claim.notes:
+                show_indented(console, f"Note: {note}", 2, "dim")
         console.print()

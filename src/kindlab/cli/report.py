@@ -8,8 +8,10 @@ from typing import Annotated
 import typer
 
 from kindlab.claims.verdict import Verdict
-from kindlab.cli.common import AsJson, console, print_json, say
+from kindlab.cli.common import AsJson, Flags, console, print_json, say, with_settings
 from kindlab.errors import UsageError, suggest
+from kindlab.lessons import citations
+from kindlab.lessons.folder import Lessons
 from kindlab.report import as_markdown, diff_views, files
 from kindlab.report.as_json import of as document_of
 from kindlab.report.diff import compare
@@ -18,6 +20,7 @@ from kindlab.report.errata import write as write_sheets
 from kindlab.report.merge import merge as merged
 from kindlab.report.model import Report, exit_status
 from kindlab.report.terminal import STYLES
+from kindlab.settings import Settings
 
 _A_REPORT = "A report's folder, or its report.json."
 _LISTED = 10
@@ -81,7 +84,9 @@ def diff(
 
 
 @app.command()
+@with_settings("lessons")
 def errata(
+    flags: Flags,
     report: Annotated[Path, typer.Argument(metavar="REPORT", help=_A_REPORT)],
     lab: Annotated[str | None, typer.Argument(metavar="[LAB]", help="Default: all.")] = None,
     out: Annotated[
@@ -90,7 +95,10 @@ def errata(
     as_json: AsJson = False,
 ) -> None:
     """Write a sheet of errata for each lesson's author."""
-    found = sheets(files.read(report))
+    cells, lessons = files.read(report), Lessons(Settings.load(flags))
+    for result in (result for cell in cells for result in cell.claims):
+        result.cite([citations.looked_up(passage, lessons) for passage in result.passages])
+    found = sheets(cells)
     if not found:
         raise UsageError(f"{report} has no verdicts.", "Give the report of a run that had some.")
     if lab and lab not in found:

@@ -41,7 +41,7 @@ class Traces:
         typed = "\n".join(self.typed)
         takes_all = _TAKES_ALL_FILES.search(typed)
         named = [entry for entry in self.root.glob("work/*") if takes_all or entry.name in typed]
-        own = [self.root / "home", self.root / "demo"]
+        own = [self.root / "home", self.root / "empty"]  # the second is its demo's
         files = (text for entry in [*named, *own] for text in texts_in(entry))
         return [*self.typed, *files]
 

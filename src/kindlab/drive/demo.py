@@ -17,7 +17,7 @@ from kindlab.errors import UsageError
 class Demo:
     def __init__(self, shell: Shell) -> None:
         self._lab_files = shell.folder
-        self._shell = replace(shell, folder=shell.folder.with_name("demo"))
+        self._shell = replace(shell, folder=shell.folder.with_name("empty"))
         self._shell.folder.mkdir()
         self._evidence = shell.evidence
         self._evidence.equivalent('cd "$(mktemp -d)"')

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from kindlab.claims.ids import PAGE_SUFFIXES
-from kindlab.course.course import load
+from kindlab.course.course import Course, load
 from kindlab.errors import UsageError
 from kindlab.lessons.text import LessonText, Passage
 from kindlab.pages.library import Library
@@ -21,24 +21,21 @@ _MOST_FILES = 2000
 
 
 class Lessons:
-    def __init__(self, root: Path, paths: Iterable[Path]) -> None:
-        self.root = root
-        self._unread = paths
+    """Those of --lessons, or of kindlab.toml's `lessons`, or else the course's own pages."""
+
+    def __init__(self, settings: Settings) -> None:
+        """Nothing is read until a passage is looked for."""
+        self._settings = settings
         self._texts: dict[str, LessonText] = {}
 
-    @classmethod
-    def of(cls, settings: Settings) -> Self:
-        """Those of --lessons, or of kindlab.toml's `lessons`, or else the course's own pages."""
-        course = load(settings.course)
-        if given := settings.lessons or course.own.says.lessons:
-            return cls(Path(given), files_under(Path(given)) if Path(given).is_dir() else [])
-        return cls(
-            course.root, [] if settings.course == BUILT_IN_COURSE else Library(course).listed
-        )
+    @property
+    def root(self) -> Path:
+        return self._folder or self._course.root
 
     @cached_property
     def paths(self) -> dict[str, Path]:
-        texts = (path for path in self._unread if path.name.lower().endswith(_SUFFIXES))
+        """By their names, which are their paths from the root."""
+        texts = (path for path in self._files() if path.name.lower().endswith(_SUFFIXES))
         if len(found := list(islice(texts, _MOST_FILES + 1))) > _MOST_FILES:
             cause = f"{self.root} holds more than {_MOST_FILES} text files."
             raise UsageError(cause, "Name the folder of the lessons alone.")
@@ -68,3 +65,18 @@ class Lessons:
     def has_twin(self, passage: Passage) -> bool:
         others = (name for name in self.paths if name != passage.file)
         return any(self.text(name).find(passage.fingerprint) for name in others)
+
+    @cached_property
+    def _course(self) -> Course:
+        return load(self._settings.course)
+
+    @property
+    def _folder(self) -> Path | None:
+        given = self._settings.lessons or self._course.own.says.lessons
+        return Path(given).resolve() if given else None
+
+    def _files(self) -> Iterable[Path]:
+        if self._folder:
+            return files_under(self._folder) if self._folder.is_dir() else []
+        # The built-in course's pages only follow its lessons.
+        return [] if self._settings.course == BUILT_IN_COURSE else Library(self._course).listed

@@ -12,7 +12,7 @@ _WORDS_IN_A_ROW = re.compile(r"(?<!\S)(?:[A-Za-z][a-z']*[,.]? ){6}[A-Za-z]")
 _OF_A_SENTENCE = re.compile(r"[^\W\x00-\x7f]|[a-z][,.] [A-Za-z]|[a-z] ?[.:?!]$(?<! \.)")
 _FINISHED = re.compile(r"""[.!?:\u2026\u3002\uff01\uff1f\uff1a][\s"')\]\u00bb\u300d]*$""")
 _NEW_BLOCK = re.compile(rf"\s*(?:$|\$ |\||{MARKER})")
-_FULL_LINE = 30  # columns; a shorter line with no full stop is a heading
+_WRAPPED_WIDTHS = range(25, 161)  # a narrower line with no full stop is a heading
 
 
 def is_prose(line: str) -> bool:
@@ -25,6 +25,6 @@ def wrapped(lines: Sequence[str]) -> Iterator[int]:
     goes_on = False
     for number, (line, following) in enumerate(pairwise(lines), 1):
         has_more = not (_FINISHED.search(line[-20:]) or _NEW_BLOCK.match(following))
-        is_sentence = goes_on or (cell_len(line) >= _FULL_LINE and is_prose(line))
-        if goes_on := has_more and is_sentence:
+        fits = cell_len(line) in _WRAPPED_WIDTHS and cell_len(following) < _WRAPPED_WIDTHS.stop
+        if goes_on := has_more and fits and (goes_on or is_prose(line)):
             yield number

@@ -28,7 +28,7 @@ class Results:
 
     def read_lessons(self) -> None:
         """Ahead of the run, which a file that cannot be read would else spoil at its end."""
-        self._citations = citations.of(self.selection.values(), Lessons.of(self._options.settings))
+        self._citations = citations.of(self.selection.values(), Lessons(self._options.settings))
 
     def add(self, report: pytest.TestReport) -> Result | None:
         """Returns the claim's result once it is final."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from kindlab.claims.claim import Control
+from kindlab.claims.claim import Control, worst_of
 from kindlab.claims.verdict import STALE, Severity, Status, Verdict
 from kindlab.cluster import namespaces
 from kindlab.drive.diagnostics import diagnose
@@ -189,7 +189,7 @@ def _note_errata(item: pytest.Item, experiment: Experiment) -> None:
     else:
         errata = [erratum for erratum in experiment.claim.errata if erratum.applies_to(versions)]
     result.corrections = [erratum.correction for erratum in errata]
-    result.severity = next((it for it in Severity if any(e.severity == it for e in errata)), None)
+    result.severity = worst_of(errata)
     result.errata = [
         {
             "correction": erratum.correction,

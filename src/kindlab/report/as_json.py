@@ -12,9 +12,13 @@ from kindlab.report.model import FORMAT, Report, Result, counted, worst
 from kindlab.text.plain import json_text
 
 _EVIDENCE: dict[str, Any] = {"transcript": [], "figures": [], "timelines": [], "diagnostics": {}}
+_EVIDENCE |= {"demo": []}
 _SUBSTITUTION = {"what": str, "pinned": str, "used": str, "why": str}
 _COMMAND = {"command": str, "stdin": str, "status": int, "stdout": str, "stderr": str}
 _STEP = {"line": int, "command": str, "status": str, "reason": str | None, "diff": str | None}
+_PASSAGE = {"file": str, "line": int, "fingerprint": str, "text": str | None}
+_ERRATUM = {"correction": str, "scope": str | None, "wording": str | None}
+_LESSON = {"versions": dict[str, str] | None, "preface": str | None}
 _TIMELINE = {"title": str, "bounds": dict[str, int]}
 _STATE = {"seconds": float, "desired": int, "available": int}
 _REPLICA_SET = {"name": str, "image": str, "desired": int, "available": int}
@@ -100,6 +104,14 @@ def _cell(value: Any, where: str) -> Report:
             _require(step, {"note": str} if "note" in step else _COMMAND, f"{place}.transcript[]")
         for step in result.steps:
             _require(step, _STEP | {"output_line": int | None}, f"{place}.steps[]")
+        for step in result.demo:
+            shown = {"output": str} if "output" in step else {}
+            _require(step, {"command": str, "stdin": str} | shown, f"{place}.demo[]")
+        for passage in result.passages:
+            _require(passage, _PASSAGE, f"{place}.passages[]")
+        for erratum in result.errata:
+            _require(erratum, _ERRATUM, f"{place}.errata[]")
+        _require(result.lesson, _LESSON, f"{place}.lesson")
         for figure in result.figures:
             _require(figure, {"name": str}, f"{place}.figures[]")
         for timeline in result.timelines:

@@ -4,18 +4,25 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from kindlab.claims.verdict import Verdict
+from kindlab.report import passages
 from kindlab.report.failure import headline, sections
 from kindlab.report.markdown import code, escaped, fenced, folded, prose, table, within
-from kindlab.report.model import WORST_FIRST, Report, Result, counted, versions_in_words
-from kindlab.text.plain import some_of
+from kindlab.report.model import (
+    WORST_FIRST,
+    Report,
+    Result,
+    Sighting,
+    counted,
+    severities,
+    versions_in_words,
+)
+from kindlab.text.plain import shortened, some_of
 
 # GitHub takes 1 MiB from a step. The rest is left for what the step prints beside this.
 LIMIT = 900_000
 _ATTENTION_LIMIT = 500_000
 _LEFT_OUT = "Some of this is left out for its size. report.html has all of it.\n"
 _MARKS = {"confirmed": "✅", "erratum": "📝", "broken": "❌", "blocked": "⏸️", "error": "⚠️"}
-
-Sighting = tuple[Report, Result]
 
 
 def render(cells: Sequence[Report]) -> str:
@@ -24,7 +31,9 @@ def render(cells: Sequence[Report]) -> str:
     attention = [
         *_failures("Needs attention", counting),
         *_failures("Canary warnings", canaries),
+        *_changed(counting),
         *_allowed_blocks(cells),
+        *_errata(counting),
     ]
     blocks = [
         f"# kindlab{' controls' if cells[0].controls else ''}: {outcome(cells)}\n",
@@ -98,12 +107,43 @@ def _failure(group: list[Sighting]) -> str:
     parts = [f"### {_MARKS[result.verdict]} {result.verdict}: {some_of(ids, code)}\n"]
     if len(ids) == 1 and result.statement:
         parts.append(f"The lesson says: {prose(result.statement)}\n")
+        parts += [fenced(passages.told(result))] if result.passages else []
     parts += [f"On {escaped(where)}:\n", fenced(headline(result, 600))]
     if len(ids) == 1 and result.location:
         told = (section for section in sections(result) if section[0] != "Claim")
         story = "\n\n".join(f"{title}:\n{text[-6000:]}" for title, text in told)
         parts.append(folded(f"The evidence from {cell.label}", fenced(story)))
     return "\n".join(parts)
+
+
+def _changed(cells: Sequence[Report]) -> Iterator[str]:
+    changed = {result.id: result for cell in cells for result in cell.claims if result.has_changed}
+    if changed:
+        yield "## Claims about words that the lesson no longer has\n"
+        yield "".join(
+            f"- {code(result.id)}: {code(passages.changed_places(result))}\n"
+            for result in changed.values()
+        )
+
+
+def _errata(cells: Sequence[Report]) -> Iterator[str]:
+    errata = passages.in_order(r for cell in cells for r in cell.having(Verdict.ERRATUM))
+    if errata:
+        yield f"## Errata: {severities(errata)}\n"
+    for title, is_serious in {"Errors": True, "Minor": False}.items():
+        lines = dict.fromkeys(
+            f"- {code(result.id)}: {_first_passage(result)}{prose(text)}\n"
+            for result in errata
+            if result.is_serious == is_serious
+            for text in result.corrections
+        )
+        if lines:
+            yield f"### {title}\n\n{''.join(lines)}"
+
+
+def _first_passage(result: Result) -> str:
+    first = passages.told(result).partition("\n")[0]
+    return f"{code(shortened(first, 300))} " if first else ""
 
 
 def _allowed_blocks(cells: Sequence[Report]) -> Iterator[str]:
@@ -122,7 +162,7 @@ def _allowed_blocks(cells: Sequence[Report]) -> Iterator[str]:
 def _grid(cells: Sequence[Report]) -> Iterator[str]:
     labs: dict[str, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for cell in cells:
-        words = {r.id: f"{_MARKS[r.verdict]} {r.verdict}" for r in cell.claims}
+        words = {result.id: _word(result) for result in cell.claims}
         for claim_id, word in (words | dict.fromkeys(cell.not_run, "not run")).items():
             lab, _, name = claim_id.partition("/")
             labs[lab][name][cell.label] = word
@@ -135,6 +175,13 @@ def _grid(cells: Sequence[Report]) -> Iterator[str]:
             for name, words in claims.items()
         ]
         yield f"### {escaped(lab)}\n\n{table(header, rows)}"
+
+
+def _word(result: Result) -> str:
+    minor = " (minor)" if result.corrections and not result.is_serious else ""
+    return (
+        f"{_MARKS[result.verdict]} {result.verdict}{minor}" if result.applies else "does not apply"
+    )
 
 
 def _substitutions(cells: Sequence[Report]) -> Iterator[str]:

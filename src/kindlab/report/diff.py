@@ -110,6 +110,8 @@ def _claim_changes(
 
 
 def _kind(old: Result | None, new: Result, fails: bool) -> Kind | None:
+    if not new.applies:  # blocked for good, which is no loss
+        return None
     if old and old.verdict == new.verdict:
         if fails:
             return Kind.STILL_FAILING

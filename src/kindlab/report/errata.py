@@ -3,21 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from pathlib import Path
 
-from kindlab.claims import ids
-from kindlab.claims.verdict import STALE, Verdict
+from kindlab.claims.verdict import Verdict
 from kindlab.errors import UsageError
 from kindlab.host import files
-from kindlab.report import steps
-from kindlab.report.markdown import code, escaped, fenced, folded, prose
-from kindlab.report.model import Report, Result, counted, label_of, versions_in_words
-from kindlab.report.reproduction import NAMESPACE, as_typed
+from kindlab.report import errata_entry, passages
+from kindlab.report.markdown import code, escaped, prose
+from kindlab.report.model import Report, Sighting, counted, label_of, versions_in_words
 
-Sighting = tuple[Report, Result]
-
-_UNFOLDED_LINES = 16
 _SETTLED = {Verdict.CONFIRMED, Verdict.ERRATUM}
+_ERRORS = "## Errors\n\nA learner who follows these passages is stopped or misled.\n"
+_MINOR = "## Minor points\n\nThese passages are inexact, and a learner still gets through.\n"
+_NOTES = "## Notes\n\nThese passages are right. What follows each may be worth knowing.\n"
 
 
 def sheets(cells: Sequence[Report]) -> dict[str, str]:
@@ -35,78 +34,64 @@ def sheets(cells: Sequence[Report]) -> dict[str, str]:
 
 
 def _sheet(lab: str, claims: list[list[Sighting]]) -> Iterator[str]:
+    claims = [[it for it in seen if it[1].applies] or seen for seen in claims]
+    claims.sort(key=lambda seen: passages.position(seen[0][1]))
     errata = [seen for seen in claims if any(r.verdict == Verdict.ERRATUM for _, r in seen)]
+    errors = [seen for seen in errata if any(r.is_serious for _, r in seen)]
+    minor = [seen for seen in errata if not any(r.is_serious for _, r in seen)]
     holding = [seen for seen in claims if all(r.verdict == Verdict.CONFIRMED for _, r in seen)]
     unsettled = [seen for seen in claims if any(r.verdict not in _SETTLED for _, r in seen)]
     yield f"# Errata for the lesson {escaped(lab)}\n"
     yield (
         f"Statements tried with the real tools: {len(claims)}. Holding as written: {len(holding)}. "
-        f"In need of a correction: {len(errata)}. They were tried on:\n"
+        f"Errors: {len(errors)}. Minor points: {len(minor)}. "
+        f"Not settled: {len(unsettled)}. They were tried on:\n"
     )
     yield "".join(f"- {name}\n" for name in _versions(s for seen in claims for s in seen))
-    if any(not seen[0][1].steps for seen in errata):
-        yield (
-            f"The commands start in an empty namespace called `{NAMESPACE}`, in a copy of "
-            f"{code(f'manifests/{lab}/')}. Waits and long outputs are left out, so let each "
-            "rollout settle before you go on.\n"
-        )
-    by_section = defaultdict(list)
-    for seen in errata:
-        by_section[seen[0][1].section].append(seen)
-    for section, of_section in by_section.items():
-        yield f"## {prose(section) or 'The lesson as a whole'}\n"
-        for seen in of_section:
-            yield from _entry(seen)
+    yield from _preface(claims)
+    numbers = count(1)
+    for heading, group in {_ERRORS: errors, _MINOR: minor}.items():
+        yield from [heading] if group else []
+        for seen in group:
+            yield from errata_entry.erratum(seen, next(numbers))
+    if noted := [seen for seen in holding if seen[0][1].notes]:
+        yield _NOTES
+        yield from (block for seen in noted for block in errata_entry.note(seen))
     if unsettled:
         yield "## Not settled\n"
         yield "".join(map(_unsettled, unsettled))
     yield from _substitutions(cell for seen in errata for cell, _ in seen)
 
 
-def _entry(seen: list[Sighting]) -> Iterator[str]:
-    first = seen[0][1]
-    yield f"### {escaped(ids.name_of(first.id))}\n"
-    yield f"**The lesson says:** {prose(first.statement)}\n"
-    corrections, examples = defaultdict(list), {}
-    for cell, result in seen:
-        for text in result.corrections:
-            corrections[text].append((cell, result))
-        if result.verdict == Verdict.ERRATUM:
-            examples[tuple(result.corrections)] = cell, result  # the last has the newest versions
-    for text, where in corrections.items():
-        scope = "every version tried" if len(where) == len(seen) > 1 else _listed(where)
-        yield f"**What happens** on {scope}: {prose(text)}\n"
-    if holds := [(cell, result) for cell, result in seen if result.verdict == Verdict.CONFIRMED]:
-        yield f"It holds as written on {_listed(holds)}.\n"
-    for example in examples.values():
-        yield from _evidence(example, is_the_only=len(seen) == 1)
-
-
-def _evidence(example: Sighting, is_the_only: bool) -> Iterator[str]:
-    cell, result = example
-    figures = [
-        f"- Measured here, {prose(str(f['name']))}: {code(str(f.get('seen')))} "
-        f"(in the lesson: {code(str(f['lesson']))})\n"
-        for f in result.figures
-        if f.get("lesson") is not None
-    ]
-    if figures:
-        yield "".join(figures)
-    for step in result.steps_with(*STALE):
-        yield f"{code(steps.place(result, step))}:\n\n{fenced(steps.story(step), 'diff')}"
-    if not result.steps and (commands := as_typed(result)):
-        title = "The commands" if is_the_only else f"The commands, on {cell.label}"
-        if commands.count("\n") < _UNFOLDED_LINES:
-            yield f"{escaped(title)}:\n\n{fenced(commands, 'sh')}"
-        else:
-            yield folded(title, fenced(commands, "sh"))
+def _preface(claims: list[list[Sighting]]) -> Iterator[str]:
+    results = [result for seen in claims for _, result in seen]
+    lesson = results[0].lesson
+    versions = lesson.get("versions") or {}
+    own = ", ".join(f"{tool} {version}" for tool, version in versions.items())
+    if own:
+        yield f"The lesson appears to have been written on {escaped(own)}.\n"
+    if changed := [seen[0][1] for seen in claims if seen[0][1].has_changed]:
+        places = escaped(", ".join(map(passages.changed_places, changed)))
+        yield f"**The lesson has changed since it was read,** at {places}.\n"
+    if any(result.demo and result.corrections for result in results):
+        yield (
+            "You can paste each entry's commands into bash as they are. They begin in a new "
+            "folder. Those that use a cluster make a namespace and switch to it, so take a cluster "
+            "that you can throw away, as from `kind create cluster`.\n"
+        )
+    if lesson.get("preface"):
+        yield f"{prose(lesson['preface'])}\n"
 
 
 def _unsettled(seen: list[Sighting]) -> str:
+    first = seen[0][1]
     open_ = [(cell, result) for cell, result in seen if result.verdict not in _SETTLED]
     is_broken = any(result.verdict == Verdict.BROKEN for _, result in open_)
     why = "It failed in a way not yet understood" if is_broken else "It could not be tried"
-    return f"- {code(seen[0][1].id)}: {prose(seen[0][1].statement)} {why} on {_listed(open_)}.\n"
+    why = why if first.applies else "It does not apply"
+    place = f"{code(passages.place(first.passages[0]))}, " if first.passages else ""
+    where = "; ".join(dict.fromkeys(escaped(cell.label) for cell, _ in open_))
+    return f"- {place}{code(first.id)}: {prose(first.statement)} {why} on {where}.\n"
 
 
 def _substitutions(cells: Iterable[Report]) -> Iterator[str]:
@@ -128,11 +113,6 @@ def _in_full(cell: Report) -> str:
     if cell.label == label_of(cell.environment):
         return versions or cell.label
     return f"{cell.label}: {versions}"
-
-
-def _listed(seen: Iterable[Sighting]) -> str:
-    """Short names, since the head of the sheet gives the versions in full."""
-    return "; ".join(dict.fromkeys(escaped(cell.label) for cell, _ in seen))
 
 
 def write(by_lab: dict[str, str], folder: Path) -> list[Path]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from kindlab.claims.verdict import STALE, Status
-from kindlab.report import steps
+from kindlab.report import passages, steps
 from kindlab.report.model import Result
 from kindlab.report.redaction import redacted
 from kindlab.text.plain import printable, shortened
@@ -20,6 +20,7 @@ def sections(result: Result) -> list[tuple[str, str]]:
         return [*told, ("Rerun", printable(result.rerun))]
     found = {
         "Claim": result.statement,
+        "Passage": passages.told(result),
         "Control": result.control,
         "What happened": result.reason,
         "Expected": result.expected,

@@ -6,9 +6,12 @@ from datetime import datetime
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from kindlab.claims.verdict import Verdict
+from kindlab.report import passages
 from kindlab.report.failure import headline, sections
 from kindlab.report.model import Report, Result, counted
 from kindlab.text.plain import printable
+
+_KINDS = {True: "Erratum", False: "Minor erratum"}
 
 
 def render(cells: Sequence[Report]) -> str:
@@ -40,8 +43,10 @@ def _add_suite(root: Element, name: str, cell: Report, results: list[Result], co
     for result in results:
         case = _add(suite, "testcase", name=result.id, classname=name, time=f"{result.seconds:.2f}")
         _add_outcome(case, result, cell.fails_on(result), counts)
-    errata = [f"Erratum {r.id}: {text}" for r in results for text in r.corrections]
-    _add(suite, "system-out", "\n".join(errata))
+    errata = sorted(results, key=lambda result: not result.is_serious)
+    told = [f"{_KINDS[r.is_serious]} {r.id}: {text}" for r in errata for text in r.corrections]
+    told += [f"Changed {r.id}: {passages.changed_places(r)}" for r in results if r.has_changed]
+    _add(suite, "system-out", "\n".join(told))
     _add(suite, "system-err")
     suite.attrib |= {
         "tests": str(len(results)),

@@ -52,8 +52,9 @@ class Result:
         return ids.lab_of(self.id)
 
     @property
-    def is_minor(self) -> bool:
-        return self.severity == Severity.MINOR
+    def is_serious(self) -> bool:
+        """Of an erratum. One from a report that gives no severity is taken to be."""
+        return self.verdict == Verdict.ERRATUM and self.severity != Severity.MINOR
 
     @property
     def has_changed(self) -> bool:
@@ -117,6 +118,9 @@ class Report:
         return EnvironmentFailure.exit_status if has_failed else 0
 
 
+Sighting = tuple[Report, Result]
+
+
 def label_of(versions: Mapping[str, Any]) -> str:
     """Leaves out the patch versions, so that a cell keeps its name when a pin moves."""
     names = [
@@ -129,6 +133,14 @@ def label_of(versions: Mapping[str, Any]) -> str:
 
 def worst(results: Iterable[Result]) -> Result:
     return min(results, key=lambda result: WORST_FIRST.index(Verdict(result.verdict)))
+
+
+def severities(errata: Iterable[Result]) -> str:
+    """Such as "2 errors, 5 minor". A claim counts once, as the worst that it is in any cell."""
+    worst_last = sorted(errata, key=lambda result: result.is_serious)
+    claims = {result.id: result.is_serious for result in worst_last}
+    errors = sum(claims.values())
+    return f"{errors} error{'s' * (errors != 1)}, {len(claims) - errors} minor"
 
 
 def counted(cells: Sequence[Report]) -> list[Report]:

@@ -1,6 +1,7 @@
 """A transcript as a lesson's author would have typed it, without what only the harness needs."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -28,7 +29,7 @@ _CHATTER = re.compile(
 _PATHS = {
     re.compile(pattern): plain
     for pattern, plain in {
-        r"/[^\s\"'=:]*/scratch/[^\s\"']*?/work\b": ".",
+        r"/[^\s\"'=:]*/scratch/[^\s\"']*?/(?:work|empty)\b": ".",
         r"/[^\s\"'=:]*/scratch/[^\s\"']*?/home\b": "~",
         r"/[^\s\"'=:]*/(LIVE|MERGED)-\d+": r"\1",
         r"(?<![\w.])/[^\s\"'=:]*/bin/python[\d.]*": "python3",
@@ -36,19 +37,38 @@ _PATHS = {
 }
 
 
+def to_paste(result: Result, namespace: str) -> str:
+    """Its demo, with the start that the harness gave it."""
+    start = ['cd "$(mktemp -d)"']
+    if result.namespace:
+        start += [f"kubectl create namespace {namespace}"]
+        start += [f"kubectl config set-context --current --namespace={namespace}"]
+    steps = (_plain(step, result.namespace, namespace) for step in result.demo)
+    return "\n".join([*start, *(with_input(step["command"], step["stdin"]) for step in steps)])
+
+
+def shown(result: Result, namespace: str) -> str:
+    """The steps of its demo that make the point, as a terminal showed them."""
+    steps = (_plain(step, result.namespace, namespace) for step in result.demo if "output" in step)
+    return "\n".join(
+        f"$ {textwrap.indent(step['command'], '  ').lstrip()}\n{step['output']}".rstrip()
+        for step in steps
+    )
+
+
 def as_typed(result: Result) -> str:
-    """Shell text that can be pasted: what the commands printed is in comments."""
-    steps = (_plain(step, result.namespace) for step in result.transcript)
+    """For a claim with no demo: its whole transcript, with what was printed in comments."""
+    steps = (_plain(step, result.namespace, NAMESPACE) for step in result.transcript)
     told = ("\n".join(_lines(step)) for step in steps)
     # An experiment that polls reads the same thing again and again.
     return "\n".join(text for text, _ in groupby(filter(None, told)))
 
 
-def _plain(step: dict[str, Any], namespace: str | None) -> dict[str, Any]:
+def _plain(step: dict[str, Any], namespace: str | None, instead: str) -> dict[str, Any]:
     def tidy(text: str) -> str:
         for pattern, plain in _PATHS.items():
             text = pattern.sub(plain, text)
-        return text.replace(namespace, NAMESPACE) if namespace else text
+        return text.replace(namespace, instead) if namespace else text
 
     return {key: tidy(value) if isinstance(value, str) else value for key, value in step.items()}
 

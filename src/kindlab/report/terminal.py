@@ -11,9 +11,9 @@ from rich.table import Table
 from rich.text import Text
 
 from kindlab.claims.verdict import STALE, Status, Verdict
-from kindlab.report import steps
+from kindlab.report import passages, steps
 from kindlab.report.failure import sections
-from kindlab.report.model import Report, Result, versions_in_words
+from kindlab.report.model import Report, Result, severities, versions_in_words
 from kindlab.text.plain import printable, some_of
 
 STYLES = {
@@ -29,7 +29,15 @@ def claim_line(result: Result) -> Text:
     seconds = f"  {result.seconds:.1f} s" if result.seconds else ""
     verdict = (f"{result.verdict:<10}", STYLES[result.verdict])
     tally = f"  {steps.tally(result)}" if result.steps else ""
-    return Text.assemble(verdict, printable(result.id), (seconds + tally, "dim"))
+    remarks = [
+        result.severity and f"severity: {result.severity}",
+        not result.applies and "does not apply",
+    ]
+    tally += "".join(f"  {it}" for it in filter(None, remarks))
+    changed = "  its passage has changed" if result.has_changed else ""
+    return Text.assemble(
+        verdict, printable(result.id), (seconds + tally, "dim"), (changed, "yellow")
+    )
 
 
 def show_failures(console: Console, report: Report) -> None:
@@ -53,14 +61,21 @@ def show_failures(console: Console, report: Report) -> None:
 
 
 def show_summary(console: Console, report: Report) -> None:
-    errata = [(r.id, "\n".join(r.corrections)) for r in report.having(Verdict.ERRATUM)]
-    show_list(console, "Errata: what the lessons should say", "erratum", errata)
+    errata = passages.in_order(report.having(Verdict.ERRATUM))
+    errors = [_erratum(result) for result in errata if result.is_serious]
+    minor = [_erratum(result) for result in errata if not result.is_serious]
+    show_list(console, "Errata that stop or mislead a learner", "erratum", errors)
+    show_list(console, "Minor errata", "erratum", minor)
+    changed = [(r.id, passages.changed_places(r)) for r in report.claims if r.has_changed]
+    show_list(console, "Claims about words that the lesson no longer has", "blocked", changed)
     warnings = [(r.id, "\n".join(r.warnings)) for r in report.claims if r.warnings]
     show_list(console, "Warnings", "blocked", warnings)
     blocked = [r for r in report.having(Verdict.BLOCKED) if not r.steps_with(Status.BLOCKED)]
     show_list(console, "Skipped steps", "blocked", _steps_by_reason(report, Status.SKIPPED))
     show_list(console, "Blocked steps", "blocked", _steps_by_reason(report, Status.BLOCKED))
-    show_list(console, "Blocked", "blocked", _by_reason(blocked))
+    show_list(console, "Blocked", "blocked", _by_reason(r for r in blocked if r.applies))
+    elsewhere = _by_reason(r for r in blocked if not r.applies)
+    show_list(console, "About other versions", "blocked", elsewhere)
     show_list(console, "Errors", "error", _by_reason(report.having(Verdict.ERROR)))
     if broken := report.having(Verdict.BROKEN):
         console.print(Text("\nBroken", STYLES["broken"]))
@@ -72,6 +87,8 @@ def show_summary(console: Console, report: Report) -> None:
     if report.claims:
         console.print()
         console.print(_by_lab(report))
+    if errata:
+        console.print(Text(f"Errata: {severities(errata)}."))
     if shard := report.shard:
         share = f"{len(report.claims) + len(report.not_run)} of {len(shard.selection)} claims"
         console.print(Text(f"Shard {shard.index}/{shard.count}: {share}."))
@@ -92,6 +109,11 @@ def show_environment(console: Console, environment: Mapping[str, Any]) -> None:
     for change in environment["substitutions"]:
         line = "{what}: {used} instead of {pinned} ({why})".format_map(change)
         show_indented(console, line, 2, "dim")
+
+
+def _erratum(result: Result) -> tuple[str, str]:
+    place = f" ({passages.place(result.passages[0])})" if result.passages else ""
+    return result.id + place, "\n".join(result.corrections)
 
 
 def _by_lab(report: Report) -> Table:

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from kindlab.report import steps
+from kindlab.report import passages, steps
 from kindlab.report.html.chart import chart
 from kindlab.report.html.grid import STATES, Grid
 from kindlab.report.html.overview import Overview
@@ -61,7 +61,7 @@ def _environment() -> Environment:
         finalize=_visible,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.globals.update(chart=chart, STATES=STATES)
+    environment.globals.update(chart=chart, STATES=STATES, CHANGED=passages.CHANGED)
     environment.filters.update(duration=_duration, moment=_moment, figure=_figure, link=_link)
     environment.filters.update(tally=steps.tally, one_line=lambda text: shortened(text, 200))
     return environment

@@ -4,8 +4,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from kindlab.claims.verdict import Verdict
+from kindlab.report import passages
 from kindlab.report.html.grid import NOT_RUN, Cell, Entry, Grid, grouped
-from kindlab.report.model import counted
+from kindlab.report.model import counted, severities
 
 _PHRASES = {
     Verdict.BROKEN: "broken",
@@ -36,7 +37,8 @@ class Finding:
 
 class Overview:
     def __init__(self, grid: Grid) -> None:
-        troubled = sorted((e for e in grid.entries if e.state in _PHRASES), key=lambda e: e.urgency)
+        applying = [entry for entry in grid.entries if not entry.result or entry.result.applies]
+        troubled = sorted((e for e in applying if e.state in _PHRASES), key=lambda e: e.urgency)
         # Canaries only warn, so their trouble must not read as the course's.
         counting = counted([cell.report for cell in grid.cells])
         pinned_cells = [c for c in grid.cells if any(c.report is report for report in counting)]
@@ -48,7 +50,11 @@ class Overview:
 
         self.attention = _findings(pinned + shared)
         self.canaries = _findings(warnings)
-        self.errata = _findings([e for e in grid.entries if e.state == Verdict.ERRATUM])
+        errata = [(e, e.result) for e in grid.entries if e.result and e.state == Verdict.ERRATUM]
+        errata.sort(key=lambda found: (not found[1].is_serious, passages.position(found[1])))
+        self.errata = _findings([entry for entry, _ in errata])
+        self.severities = severities(result for _, result in errata)
+        self.changed = [row for row in grid.rows if any(it.has_changed for it in row.results)]
         self.interrupted = [cell for cell in grid.cells if cell.report.interrupted]
         self.has_canaries = len(pinned_cells) < len(grid.cells)
         self.controls = any(cell.report.controls for cell in grid.cells)
