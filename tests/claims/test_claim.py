@@ -49,6 +49,10 @@ def test_a_minor_version_stands_for_its_whole_line(specifier, applies):
         (lambda: claim("s", erratum="wrong"), "must be an Erratum"),
         (lambda: Erratum("x", cert_manager="1"), 'such as cert_manager=">=4"'),
         (lambda: claim("s", time_limit=float("nan")), "number of seconds"),
+        (lambda: Erratum("x", severity="major"), 'must be "error" or "minor"'),
+        (lambda: claim("s", notes="One."), "must be a list of texts"),
+        (lambda: claim("s", applies_to="helm>=4"), "applies_to must be such as"),
+        (lambda: claim("s", applies_to={"helm": "4"}), "no version specifier"),
         (lambda: claim(len), "begins with its statement"),
     ],
 )

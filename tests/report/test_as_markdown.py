@@ -22,6 +22,7 @@ def test_attention_comes_before_the_grid_and_the_substitutions():
     assert re.findall("^##? (.*)", text, re.MULTILINE) == [
         "kindlab: 1 broken",
         "Needs attention",
+        "Errata: 1 error, 0 minor",
         "Claims by versions",
         "Substitutions",
     ]

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from support.reports import cell, result, step
 
@@ -16,14 +18,56 @@ def test_a_sheet_says_where_what_and_on_which_versions():
 
     sheet = sheets(cells)["demo"]
 
-    assert "Holding as written: 1. In need of a correction: 1." in sheet
+    assert "Holding as written: 1. Errors: 1. Minor points: 0. Not settled: 1." in sheet
     assert "- Kubernetes 1.34.3, Helm 3.19.0\n" in sheet
-    assert "## Pièges\n\n### a\n\n**The lesson says:** a holds.\n" in sheet
-    assert "**What happens** on Kubernetes 1.34, Helm 4: a is otherwise.\n" in sheet
-    assert "It holds as written on Kubernetes 1.34, Helm 3.\n" in sheet
+    assert "### 1. Pièges\n\n**The statement, in our words**: a holds.\n" in sheet
+    assert "**What happens:** a is otherwise. *Tried with Helm 4.2.0.*\n" in sheet
+    assert "It holds as written with Helm 3.19.0.\n" in sheet
     assert "```sh\nhelm list\n#   NAME AGE\n```" in sheet
     assert "demo/c" in sheet.partition("## Not settled")[2]
     assert "b is otherwise" not in sheet
+
+
+def at(line, text="Words.", changed=False):
+    return [{"file": "a.txt", "line": line, "fingerprint": "", "text": text, "changed": changed}]
+
+
+def test_a_sheet_has_errors_first_and_follows_the_lesson():
+    claims = [
+        result("late", "erratum", severity="error", passages=at(90)),
+        result("noted", notes=["By the way."], passages=at(1)),
+        result("small", "erratum", severity="minor", passages=at(5)),
+        result("early", "erratum", severity="error", passages=at(10, None, changed=True)),
+        result("silent", passages=at(2)),
+    ]
+
+    sheet = sheets([cell(*claims)])["demo"]
+
+    assert re.findall("^##+ (.*)", sheet, re.MULTILINE) == [
+        *("Errors", "1. Line 10", "2. Line 90"),
+        *("Minor points", "3. Line 5"),
+        *("Notes", "Line 1"),
+    ]
+    assert "`a.txt:10`: **The lesson has changed here" in sheet
+
+
+def test_a_sheet_names_only_the_tools_concerned_and_compares_no_figure():
+    figure = {"name": "seconds", "seen": 101.6, "lesson": 20.6}
+    terms = {"needs": ["widgets"], "transcript": [step("kubectl get widgets")], "figures": [figure]}
+    tried = cell(result("a", "erratum", **terms))
+    tried.environment |= {"widgets_addon": "2.1", "gadgets_addon": "1.0"}
+
+    sheet = sheets([tried])["demo"]
+
+    assert "*Tried with Kubernetes 1.34.3, widgets 2.1.*" in sheet
+    assert "20.6" not in sheet
+
+
+def test_a_claim_is_settled_by_the_cells_that_it_applies_to():
+    elsewhere = cell(result("a", "blocked", applies=False), helm="3.19.0")
+
+    assert "Holding as written: 1." in sheets([elsewhere, cell(result("a"))])["demo"]
+    assert "It does not apply on Kubernetes 1.34, Helm 3." in sheets([elsewhere])["demo"]
 
 
 def test_the_harness_is_left_out_of_the_commands():

@@ -10,7 +10,7 @@ MARKER = r"(?:[-*+•]|\d+[.)]|#+)[ \t]+"  # of a list's item, or a heading
 _QUOTED = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")|\s#\s.*""")
 _WORDS_IN_A_ROW = re.compile(r"(?<!\S)(?:[A-Za-z][a-z']*[,.]? ){6}[A-Za-z]")
 _OF_A_SENTENCE = re.compile(r"[^\W\x00-\x7f]|[a-z][,.] [A-Za-z]|[a-z] ?[.:?!]$(?<! \.)")
-_FINISHED = re.compile(r"""[.!?:\u2026\u3002\uff01\uff1f\uff1a][\s"')\]\u00bb\u300d]*$""")
+_FINISHED = re.compile(r"""(?:\S\.|[!?:\u2026\u3002\uff01\uff1f\uff1a])[\s"')\]\u00bb\u300d]*$""")
 _NEW_BLOCK = re.compile(rf"\s*(?:$|\$ |\||{MARKER})")
 _WRAPPED_WIDTHS = range(25, 161)  # a narrower line with no full stop is a heading
 
@@ -22,9 +22,13 @@ def is_prose(line: str) -> bool:
 
 def wrapped(lines: Sequence[str]) -> Iterator[int]:
     """The numbers of the lines whose sentence goes on in the next."""
-    goes_on = False
-    for number, (line, following) in enumerate(pairwise(lines), 1):
-        has_more = not (_FINISHED.search(line[-20:]) or _NEW_BLOCK.match(following))
+    begun: list[int] = []
+    for number, (line, following) in enumerate(pairwise([*lines, ""]), 1):
         fits = cell_len(line) in _WRAPPED_WIDTHS and cell_len(following) < _WRAPPED_WIDTHS.stop
-        if goes_on := has_more and fits and (goes_on or is_prose(line)):
-            yield number
+        if _FINISHED.search(line[-20:]):
+            yield from begun
+            begun = []
+        elif fits and not _NEW_BLOCK.match(following) and (begun or is_prose(line)):
+            begun.append(number)
+        else:  # what never ends as a sentence does was a heading, or led up to a command
+            begun = []
