@@ -6,6 +6,9 @@ from support.commands import Course, kindlab
 
 from kindlab.host import network
 
+# Those are the built-in course's lessons, and the tests' own courses must not read them.
+os.environ.pop("KINDLAB_LESSONS", None)
+
 
 @pytest.fixture
 def course(tmp_path):

@@ -22,7 +22,7 @@ Ready=True PodsReady: all is well
 NAME=web
 kubectl get pod $NAME
 The command that you will type most often in the whole course is
-kubectl get pods and it
+kubectl get pods --watch which needs no other flag and
 lists them.
 helm list is the one to type when you have lost track
 kubectl apply -f .
