@@ -96,6 +96,18 @@ def counts(api):
 
 
 @pytest.fixture
+def rests_at(wait, counts):
+    """Waits for the old version's pods, and for the new one's desired and available."""
+
+    def wait_for(old_image, new_image, *, old, new, available):
+        expected = [(old, old, old), (new, available, available)]
+        what = f"{old} old pods remain and {available} of {new} new ones are available"
+        wait.until(what, lambda: counts(old_image, new_image), equals=expected)
+
+    return wait_for
+
+
+@pytest.fixture
 def arrive(kubectl, api, wait):
     """Lets the oldest of the GATED pods that still wait become ready."""
 

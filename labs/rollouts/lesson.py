@@ -15,8 +15,6 @@ EXERCISES = "Exercices"
 
 # A minReadySeconds that outlasts any experiment: pods get ready, and stay unavailable.
 HELD = 500
-# Like most servers, and unlike an idle nginx, such a container takes some seconds to stop.
-SLOW_TO_STOP = {"lifecycle": {"preStop": {"sleep": {"seconds": 10}}}}
 # Such a pod is ready only once the `arrive` fixture says so, which fixes the order of arrival.
 GATE = "kindlab.example/arrived"
 GATED = {"readinessGates": [{"conditionType": GATE}]}

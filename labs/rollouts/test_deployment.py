@@ -2,13 +2,14 @@
 
 from datetime import datetime
 
-from kindlab import Control, Erratum, claim, condition, names
+from kindlab import Control, claim, condition, names
 
 from .lesson import (
     BATCHING,
     DEPLOYMENT,
     EXERCISES,
     HELD,
+    V28,
     V29,
     V30,
     image_of,
@@ -51,7 +52,7 @@ def test_first_rollout(kubectl, write_vitrine, rolled_out, evidence):
     assert [row[:4] for row in table(kubectl("get deployment"))] == [["vitrine", "4/4", "4", "4"]]
     assert [row[1:4] for row in table(kubectl("get rs"))] == [["4", "4", "4"]]
     assert [row[1:4] for row in table(kubectl("get pods"))] == [["1/1", "Running", "0"]] * 4
-    evidence.figure("seconds until rolled out", round(status.seconds, 1), lesson=6)
+    evidence.figure("seconds until rolled out", round(status.seconds, 1))
 
 
 @claim(
@@ -80,75 +81,79 @@ def test_pod_template_hash(kubectl, wait, deploy, evidence):
 
 
 @claim(
-    "A pod is available as soon as it is ready, or 5 s later with minReadySeconds: 5, a delay that "
-    "keeps a pod which crashes ten seconds after starting from being taken for good.",
+    "With minReadySeconds: 5, a new pod counts as available once it has stayed ready for five "
+    "seconds, and without it at once. In real use, such a delay keeps a pod that crashes ten "
+    "seconds after starting from being taken for good.",
     section=DEPLOYMENT,
     needs=["pods"],
-    erratum=Erratum(
-        "minReadySeconds only screens out a pod that fails within that delay. With 5, a pod that "
-        "crashes after ten seconds is available from the fifth, and the healthy version is removed "
-        "in its favour. Choose a value longer than the time that a bad version takes to fail."
-    ),
-    control=Control("the delay outlasts the crash", fails_on="healthy.desired == 0"),
+    notes=[
+        "The delay has to be longer than the time that the pod takes to crash. With the manifest's "
+        "5 seconds, a pod that crashes after ten does become available, and replaces a healthy one."
+    ],
+    control=Control("the crashing version has no delay", fails_on="guarded.desired(V30)"),
 )
-def test_min_ready_seconds(kubectl, api, wait, deploy, rolled_out, record, pace, control):
-    delay = pace(lesson=5, fast=2)
-    deploy(replicas=1, minReadySeconds=None)
+def test_min_ready_seconds(kubectl, api, wait, deploy, counts, rolled_out, record, control):
+    (pod,) = deploy(replicas=1, minReadySeconds=5)
+    # Both dates are the cluster's, so a slow observer cannot shorten the gap.
+    ready = condition(pod, "Ready").lastTransitionTime
+    done = condition(kubectl.get("deployment vitrine"), "Progressing").lastUpdateTime
+    assert (datetime.fromisoformat(done) - datetime.fromisoformat(ready)).total_seconds() >= 5
 
     with record("vitrine", "Without minReadySeconds") as timeline:
-        kubectl(f"set image deployment/vitrine nginx={V30}")
+        kubectl.patch("deployment vitrine", new_version(image=V30, spec={"minReadySeconds": None}))
         rolled_out()
     assert {state.counts(V30)[1:] for state in timeline.states} == {(0, 0), (1, 1)}
 
-    kubectl.patch("deployment vitrine", new_version(image=V29, spec={"minReadySeconds": delay}))
-    rolled_out()
-    # Both dates are the cluster's, so a slow observer cannot shorten the gap.
-    ready = condition(wait.ready_pods(1)[0], "Ready").lastTransitionTime
-    done = condition(kubectl.get("deployment vitrine"), "Progressing").lastUpdateTime
-    assert (datetime.fromisoformat(done) - datetime.fromisoformat(ready)).total_seconds() >= delay
-
     crash = ["sh", "-c", "sleep 10; exit 1"]
-    spec = {"minReadySeconds": HELD if control else delay}
-    with record("vitrine", "To a version that crashes after 10 s") as timeline:
-        kubectl.patch("deployment vitrine", new_version(image=V30, command=crash, spec=spec))
+    delay = {"minReadySeconds": 0 if control else HELD}
+    with record("vitrine", "To a version that crashes after 10 s, with a longer delay") as guarded:
+        kubectl.patch("deployment vitrine", new_version(image=V28, command=crash, spec=delay))
         wait.until(
             "the new pod has crashed",
             lambda: any(pod.status.containerStatuses[0].restartCount for pod in api.pods()),
         )
-    *_, healthy, crashing = timeline.states[-1].replica_sets
-    assert healthy.desired == 0
-    assert (healthy.image, crashing.desired) == (V29, 1)
+    assert guarded.desired(V30) == [(1,)]
+    assert {state.counts(V28)[1:] for state in guarded.states} == {(0, 0), (1, 0)}
+
+    with record("vitrine", "The same version, with a delay of 5 s") as exposed:
+        kubectl.patch("deployment vitrine", {"spec": {"minReadySeconds": 5}})
+        wait.until("the healthy pod is removed", lambda: counts(V30), equals=[(0, 0, 0)])
+    assert (1, 1, 1) in [state.counts(V28) for state in exposed.states]
 
 
 @claim(
-    "Without health probes, being available does not mean that a pod serves anything.",
+    "Without health probes, it means little that a pod is available.",
     section=EXERCISES,
     needs=["pods"],
-    control=Control("the pod runs nginx", fails_on='"connection refused" in answer'),
+    control=Control("the same pod has a readiness probe", fails_on="available() == 1"),
 )
-def test_available_without_probe(kubectl, wait, deploy, control):
-    idle = {"command": ["sh", "-c", "trap exit QUIT TERM; sleep 600 & wait"]}
+def test_available_without_probe(kubectl, api, wait, write_vitrine, control):
+    serves_nothing = {"command": ["sh", "-c", "trap exit QUIT TERM; sleep 600 & wait"]}
+    probe = {"readinessProbe": {"tcpSocket": {"port": 80}, "periodSeconds": 1}} if control else {}
+    write_vitrine(replicas=1, container=serves_nothing | probe)
 
-    (pod,) = deploy(replicas=1, container=None if control else idle)
+    def available():
+        return api.get("deployment", "vitrine").status.get("availableReplicas", 0)
 
-    assert kubectl.get("deployment vitrine").status.availableReplicas == 1
-    target = f"pods/{pod.metadata.name}:80"
-    if control:  # nginx too is available for a moment before it listens
-        wait.until("nginx listens", lambda: kubectl.http(target), contains="Welcome")
-    answer = kubectl.http(target)
-    assert "connection refused" in answer
+    def is_judged():
+        return available() or any(event.reason == "Unhealthy" for event in api.all("events"))
+
+    kubectl("apply -f vitrine.yaml")
+    wait.until("the pod is available, or has failed a probe", is_judged)
+
+    assert available() == 1
+    assert "connection refused" in kubectl.http(f"pods/{names(api.pods())[0]}:80")
 
 
 @claim(
-    "A Deployment's selector cannot change, even along with its template's labels: the error "
-    "quotes it as JSON and calls it immutable. Start a second Deployment, then delete the first.",
+    "A Deployment's selector cannot change, even along with its template's labels: the field is "
+    "immutable. To change labels, start a Deployment under another name, then delete the old one.",
     section=BATCHING,
     needs=["pods"],
-    erratum=Erratum(
-        "Before Kubernetes 1.34 the refusal is the same, but it quotes the selector in Go's "
-        "syntax, `v1.LabelSelector{MatchLabels:map[string]string{...}, ...}`, and not as JSON.",
-        kubernetes="<1.34",
-    ),
+    notes=[
+        "The message is the one that Kubernetes gives from 1.34 on. Version 1.33 refuses too, but "
+        "writes the selector as `v1.LabelSelector{...}`."
+    ],
     control=Control("only the template gains a label", fails_on="kubectl.fails"),
 )
 def test_selector_immutable(kubectl, shell, wait, deploy, rolled_out, versions, control):

@@ -1,11 +1,11 @@
 """Revisions and rollbacks. History lives on ReplicaSets, so much of it needs no pod."""
 
-from kindlab import Control, Erratum, claim, names
+from kindlab import Control, claim, names
 
 from .lesson import DEPLOYMENT, EXERCISES, HISTORY, ROLLING, TUNING, V28, V29, V30, image_of, table
 
 CAUSE = "retour en 1.29, stratégie Recreate"
-# As kubectl words it. The lesson shortens its end.
+# As the source of kubectl 1.36 words it. The lesson's copy has a shorter ending.
 APPLY_WARNING = (
     "Warning: resource deployments/vitrine was previously managed with 'kubectl apply'. Rolling "
     "back will not update the kubectl.kubernetes.io/last-applied-configuration annotation, which "
@@ -94,7 +94,8 @@ def test_known_template_reused(kubectl, deploy, revise, rolled_out, history, con
 
 
 @claim(
-    "rollout history shows the kubernetes.io/change-cause annotation beside the current revision.",
+    "A revision can carry an explanation in the annotation kubernetes.io/change-cause, which "
+    "rollout history shows.",
     section=HISTORY,
     needs=["api"],
     control=Control("the annotation has another key", fails_on="history() =="),
@@ -110,8 +111,8 @@ def test_change_cause(kubectl, deploy, revise, history, control):
 
 
 @claim(
-    "The history has one line for each ReplicaSet: after five rollouts between two templates, only "
-    "revisions 4 and 5 are listed.",
+    "The history has one line for each ReplicaSet that is kept, with its latest number. After five "
+    "revisions that alternate between two templates, only 4 and 5 are listed.",
     section=HISTORY,
     needs=["api"],
     control=Control("there are three templates", fails_on="list(history()) == [4, 5]"),
@@ -153,15 +154,14 @@ def test_undo_is_new_revision(kubectl, wait, deploy, revise, rolled_out, history
 
 
 @claim(
-    "rollout undo warns that the Deployment was managed with kubectl apply, and the next apply "
+    "rollout undo changes the Deployment without going through its file, so the next kubectl apply "
     "brings back what the file says.",
     section=HISTORY,
     needs=["api"],
-    erratum=Erratum(
-        "kubectl prints this warning only from version 1.36. Older clients undo in silence, and "
-        "the next apply brings back the file's version all the same.",
-        kubectl="<1.36",
-    ),
+    notes=[
+        "The warning that the lesson shows came with kubectl 1.36. A reader with an older kubectl "
+        "sees none, though the next apply has the same effect."
+    ],
     control=Control("the file is corrected first", fails_on="image_of(reapplied) == V30"),
 )
 def test_undo_versus_apply(kubectl, deploy, write_vitrine, versions, control):
@@ -188,7 +188,7 @@ def test_undo_versus_apply(kubectl, deploy, write_vitrine, versions, control):
     needs=["pods"],
     control=Control("set image goes back instead of undo", fails_on='4: "version 1.28"'),
 )
-def test_undo_to_revision(kubectl, rolled_out, history, evidence, control):
+def test_undo_to_revision(kubectl, rolled_out, history, control):
     kubectl(f"create deployment revs --image={V28}")
     for version in ("1.28", "1.29", "1.30"):
         kubectl(f"set image deployment/revs nginx=nginx:{version}-alpine")
@@ -204,4 +204,3 @@ def test_undo_to_revision(kubectl, rolled_out, history, evidence, control):
     assert undo.stdout == "deployment.apps/revs rolled back\n"
     assert image_of(kubectl.get("deployment revs")) == V28
     assert f"Image:\t{V29}" in kubectl("rollout history deployment/revs --revision=2").stdout
-    evidence.note("It is undo that restores the cause. After set image, the last cause stays.")

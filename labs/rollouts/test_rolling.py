@@ -1,14 +1,14 @@
 """The order and the bounds of a rolling update, on every state that the controller published."""
 
-import pytest
+import json
 
-from kindlab import Control, Erratum, claim, predict
+from kindlab import Control, Erratum, claim
 
 from .lesson import (
     EXERCISES,
     GATED,
+    HELD,
     ROLLING,
-    SLOW_TO_STOP,
     TUNING,
     UNSCHEDULABLE,
     V29,
@@ -17,54 +17,58 @@ from .lesson import (
     rolling,
 )
 
-
-def pauses(*settings):
-    """The old and new pods wanted each time that, by the model, the controller has to wait."""
-    return [(step.old, step.new) for step in predict(*settings) if step.event == "scale"]
-
-
-@pytest.fixture
-def rests_at(wait, counts):
-    """Waits for the old version's pods, and for the new one's desired and available."""
-
-    def wait_for(old_image, new_image, *, old, new, available):
-        expected = [(old, old, old), (new, available, available)]
-        what = f"{old} old pods remain and {available} of {new} new ones are available"
-        wait.until(what, lambda: counts(old_image, new_image), equals=expected)
-
-    return wait_for
+# The pause outlasts the rollout, so that the same pods are listed on a fast and on a slow machine.
+SLOW_TO_STOP = new_version(
+    {"terminationGracePeriodSeconds": 120}, lifecycle={"preStop": {"sleep": {"seconds": 120}}}
+)
 
 
 @claim(
-    "With 4 replicas and the default bounds there are never more than 5 pods at once, and never "
-    "fewer than 3 available.",
+    "With 4 replicas and both bounds at 25%, there are never more than 5 pods at once, and always "
+    "at least 3 available.",
     section=ROLLING,
     needs=["pods"],
     erratum=Erratum(
-        "maxSurge bounds the pods that the ReplicaSets ask for, here 5. A pod that is being "
-        "deleted no longer counts, yet it runs and holds its resources until it has stopped, so "
-        "`kubectl get pods` can show more than 5, some of them Terminating."
+        "Once the lesson's pod is made slow to stop, here by adding a preStop pause, well over 5 "
+        "pods run at once. maxSurge limits what the ReplicaSets ask for, which does stay within 5. "
+        "A pod leaves that count as soon as it is Terminating, but it runs until it has stopped.",
+        severity="minor",
+        wording="Les ReplicaSets ne demanderont donc jamais plus de 5 Pods à eux deux. Ceux qui "
+        "sont en cours d'arrêt (Terminating) échappent à ce compte : si l'application est lente à "
+        "s'arrêter, kubectl get pods en affiche davantage.",
     ),
-    control=Control("maxUnavailable is 50%", fails_on="timeline.fewest_available == 3"),
+    control=Control("the pod has no preStop pause", fails_on="as_written(sum(listed.values())"),
 )
-def test_rolling_default_bounds(kubectl, deploy, rolled_out, record, evidence, control):
-    deploy(container=SLOW_TO_STOP, strategy=rolling("25%", "50%" if control else "25%"))
+def test_rolling_default_bounds(demo, as_written, api, record, control):
+    demo(f"kubectl create deployment vitrine --image={V29} --replicas=0")
+    if not control:
+        patch = json.dumps(SLOW_TO_STOP, separators=(",", ":"))
+        demo(f"kubectl patch deployment vitrine -p '{patch}'")
+    demo("""
+        kubectl patch deployment vitrine -p '{"spec":{"replicas":4,"minReadySeconds":5}}'
+        kubectl rollout status deployment/vitrine --timeout=4m
+    """)
 
-    with record("vitrine", "Surge 25%, unavailable 25%", pods=True) as timeline:
-        kubectl(f"set image deployment/vitrine nginx={V30}")
-        rolled_out()
+    with record("vitrine", "Surge 25%, unavailable 25%, slow to stop", pods=True) as timeline:
+        demo(f"""
+            kubectl set image deployment/vitrine nginx={V30}
+            kubectl rollout status deployment/vitrine --timeout=4m
+        """)
+        shown = demo.show(
+            "kubectl get pods --no-headers | tr -s ' ' | cut -d' ' -f3 | sort | uniq -c"
+        )
 
-    assert timeline.fewest_available == 3
-    assert timeline.most_desired == 5
-    assert timeline.most_pods > 5
-    assert timeline.desired(V29, V30)[-1] == (0, 4)
-    evidence.figure("most pods at once, terminating ones included", timeline.most_pods, lesson=5)
-    evidence.figure("seconds", timeline.seconds, lesson=10.1)
+    assert (timeline.most_desired, timeline.fewest_available) == (5, 3)
+    listed = {status: int(count) for count, status in map(str.split, shown.stdout.splitlines())}
+    if not as_written(sum(listed.values()) <= 5):
+        assert listed == {"Running": 4, "Terminating": 4}
+        states = [list(pod.status.containerStatuses[0].state) for pod in api.all("pods")]
+        assert states == [["running"]] * 8
 
 
 @claim(
-    "By default the controller adds a pod, removes one, adds another and waits at 3 old and 2 new. "
-    "When those are available it goes to 1 and 4, then 0 and 4: the simulator's five steps.",
+    "With the default bounds the controller adds a pod, removes one, adds another and waits at 3 "
+    "old and 2 new. When those two are available it goes to 1 and 4, and it ends at 0 and 4.",
     section=ROLLING,
     needs=["pods"],
 )
@@ -81,20 +85,18 @@ def test_rolling_default_sequence(kubectl, deploy, arrive, rests_at, record):
 
     assert timeline.desired(V29, V30)[:4] == [(4, 0), (4, 1), (3, 1), (3, 2)]
     assert (timeline.most_desired, timeline.fewest_available) == (5, 3)
-    assert pauses(4) == [(3, 2), (1, 4), (0, 4)]
-    assert len([step for step in predict(4) if step.event != "start"]) == 5
 
 
 @claim(
-    "A percentage rounds up for maxSurge and down for maxUnavailable: 25% of 10 is 3 and 2.",
+    "A percentage of the replicas is rounded up for maxSurge, and down for maxUnavailable.",
     section=ROLLING,
     needs=["pods"],
-    control=Control("both are 30%, which is 3 exactly", fails_on="timeline.fewest_available == 8"),
+    control=Control("30% of 10 needs no rounding", fails_on="timeline.fewest_available == 8"),
 )
 def test_percent_rounding(kubectl, deploy, rests_at, record, control):
     share = "30%" if control else "25%"
     deploy(replicas=10, strategy=rolling(share, share))
-    old, new = pauses(10, share, share)[0]
+    old, new = (7, 6) if control else (8, 5)
 
     # New pods that never start leave the controller pressed against both bounds.
     with record("vitrine", f"10 replicas, surge {share}, unavailable {share}") as timeline:
@@ -106,9 +108,9 @@ def test_percent_rounding(kubectl, deploy, rests_at, record, control):
 
 
 @claim(
-    "With 10 replicas, surge 3 and unavailable 2, old and new go 8/5, 3/10, 0/10 as predicted, "
-    "asking for at most 13 pods with at least 8 available. A real run adds 8/3 at the start, and "
-    "1/10 if two of the last five pods arrive first.",
+    "With 10 replicas, surge 3 and unavailable 2, the ReplicaSets' old and new pods go 8/5, 3/10 "
+    "and 0/10, with at most 13 in all and at least 8 available. A real run also passes through 8/3 "
+    "at the start, and through 1/10 when two of the last five pods are available first.",
     section=EXERCISES,
     needs=["pods"],
 )
@@ -127,27 +129,36 @@ def test_ten_replica_sequence(kubectl, deploy, arrive, rests_at, record):
 
     assert timeline.desired(V30, V29)[:4] == [(10, 0), (10, 3), (8, 3), (8, 5)]
     assert (timeline.most_desired, timeline.fewest_available) == (13, 8)
-    assert pauses(10, 3, 2) == [(8, 5), (3, 10), (0, 10)]
 
 
 @claim(
-    "The simulator replays the controller's logic for any setting, if pods that are created "
-    "together arrive together.",
+    "For the lesson's Deployment, the simulator shows at most 5 pods and at least 3 available. It "
+    "supposes that pods created together become available together. On a real cluster they can "
+    "arrive apart, which adds steps in between.",
     section=TUNING,
     needs=["pods"],
+    control=Control("the first two become available together", fails_on="(2, 3) in"),
 )
-def test_simulator_matches_controller(kubectl, deploy, arrive, rests_at, record):
-    # The oddest corner: both bounds round to 0, and the controller allows one pod less anyway.
-    settings = 3, "0%", "10%"
-    deploy(replicas=3, strategy=rolling(*settings[1:]))
+def test_simulator_matches_controller(
+    kubectl, wait, deploy, counts, arrive, rests_at, record, control
+):
+    deploy()
+    delay = {"minReadySeconds": HELD if control else 0}
 
-    with record("vitrine", "3 replicas, surge 0%, unavailable 10%") as timeline:
-        kubectl.patch("deployment vitrine", new_version(GATED, image=V30))
-        for step in predict(*settings):
-            if step.event == "scale":
-                rests_at(V29, V30, old=step.old, new=step.new, available=step.new_available)
-                arrive(step.new - step.new_available)
-        rests_at(V29, V30, old=0, new=3, available=3)
+    with record("vitrine", "Surge 25%, unavailable 25%, one pod ahead of the other") as timeline:
+        kubectl.patch("deployment vitrine", new_version(GATED, image=V30, spec=delay))
+        rests_at(V29, V30, old=3, new=2, available=0)
+        arrive(1)
+        if control:  # ending the delay by hand makes both available in one step
+            arrive(1)
+            wait.until("both are ready", lambda: counts(V30), equals=[(2, 2, 0)])
+            kubectl.patch("deployment vitrine", {"spec": {"minReadySeconds": 0}})
+        else:
+            rests_at(V29, V30, old=2, new=3, available=1)
+            arrive(1)
+        rests_at(V29, V30, old=1, new=4, available=2)
+        arrive(2)
+        rests_at(V29, V30, old=0, new=4, available=4)
 
-    assert timeline.most_desired == timeline.bounds.max_pods == 3
-    assert timeline.fewest_available == timeline.bounds.min_available == 2
+    assert (timeline.most_desired, timeline.fewest_available) == (5, 3)
+    assert (2, 3) in timeline.desired(V29, V30)

@@ -111,7 +111,9 @@ def test_stuck_rollout_keeps_serving(kubectl, api, wait, old_pods, record, contr
     needs=["pods"],
     control=Control("the new image exists, and has time", fails_on="status.status == 1"),
 )
-def test_progress_deadline(kubectl, wait, old_pods, set_deadline, deadline, evidence, control):
+def test_progress_deadline(
+    kubectl, wait, old_pods, set_deadline, deadline, evidence, pace, control
+):
     set_deadline(600 if control else deadline)
 
     started = time.monotonic()
@@ -126,7 +128,7 @@ def test_progress_deadline(kubectl, wait, old_pods, set_deadline, deadline, evid
     assert progressing.reason == "ProgressDeadlineExceeded"
     (stuck,) = names([rs for rs in kubectl.get("rs") if image_of(rs) == NO_SUCH_IMAGE])
     assert progressing.message == f'ReplicaSet "{stuck}" has timed out progressing.'
-    evidence.figure("seconds until it exits", round(seconds, 1), lesson=30)
+    evidence.figure("seconds until it exits", round(seconds, 1), lesson=pace(lesson=30, fast=None))
 
 
 @claim(
@@ -134,21 +136,22 @@ def test_progress_deadline(kubectl, wait, old_pods, set_deadline, deadline, evid
     "trying the new version.",
     section=STUCK,
     needs=["pods"],
-    control=Control("somebody asks for the rollback", fails_on="the bad image is still wanted"),
+    control=Control("maxUnavailable no longer protects them", fails_on="three old pods are kept"),
 )
-def test_no_automatic_rollback(kubectl, api, wait, time_out, record, deadline, control):
+def test_no_automatic_rollback(kubectl, api, wait, time_out, counts, record, deadline, control):
     survivors = time_out()
+    if control:
+        kubectl.patch("deployment vitrine", {"spec": {"strategy": rolling(1, "100%")}})
+    wait.observed("deployment", "vitrine")
 
     def failing():
         return names([pod for pod in api.pods() if image_of(pod) == NO_SUCH_IMAGE])
 
     with record("vitrine", "After the deadline") as timeline:
-        if control:
-            kubectl("rollout undo deployment/vitrine")
         wait.holds(
-            "the bad image is still wanted",
-            lambda: image_of(api.get("deployment", "vitrine")),
-            equals=NO_SUCH_IMAGE,
+            "the bad image is still wanted, and three old pods are kept",
+            lambda: (image_of(api.get("deployment", "vitrine")), *counts(V30)),
+            equals=(NO_SUCH_IMAGE, (3, 3, 3)),
             seconds=deadline,
         )
         kubectl("delete pod --wait=false", failing()[0])
@@ -210,12 +213,12 @@ def test_fix_forward(
 
 
 @claim(
-    "In a stuck rollout, rollout status fails, UP-TO-DATE stays under the replica count, and the "
-    "new pods show ErrImagePull, CrashLoopBackOff or Pending.",
+    "In a stuck rollout, rollout status fails and UP-TO-DATE stays under the replica count. The "
+    "cause is nearly always in the new pods, which show ErrImagePull, CrashLoopBackOff or Pending.",
     section=STUCK,
     needs=["pods"],
 )
-def test_stuck_rollout_symptoms(kubectl, api, wait, rolled_out, set_deadline, deadline, evidence):
+def test_stuck_rollout_symptoms(kubectl, api, wait, rolled_out, set_deadline, deadline):
     # Without the probe, a crashing container is ready for the instant that it runs.
     crashing = {"command": ["sh", "-c", "exit 1"], "readinessProbe": {"tcpSocket": {"port": 80}}}
     faults = {
@@ -242,4 +245,3 @@ def test_stuck_rollout_symptoms(kubectl, api, wait, rolled_out, set_deadline, de
         status = kubectl.fails(f"rollout status deployment/{name} --timeout=90s")
         assert "exceeded its progress deadline" in status.stderr
         assert table(kubectl(f"get deployment {name}"))[0][1:4] == ["2/2", "1", "2"]
-    evidence.note("UP-TO-DATE counts new pods, ready or not: a surge of 100% would fill it.")
