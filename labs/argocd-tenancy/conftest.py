@@ -1,5 +1,7 @@
 import pytest
 
+from .workloads import manifest
+
 
 @pytest.fixture
 def template(argocd, git):
@@ -22,3 +24,11 @@ def annotated(argocd):
     return lambda key: {
         n: app.metadata.annotations[key] for n, app in argocd.applications().items()
     }
+
+
+@pytest.fixture
+def guestbook(demo, git):
+    """Gives a demo $REPO, which like Argo CD's public examples has a Service in guestbook/."""
+    service = manifest("v1", "Service", "guestbook-ui", spec={"ports": [{"port": 80}]})
+    repo = git.commit("examples", {"guestbook/service.yaml": service})
+    demo.given("REPO", repo, instead="https://github.com/argoproj/argocd-example-apps")

@@ -26,13 +26,19 @@ Manifest = dict[str, Any]
 
 
 class ArgoCD:
-    """Methods take and return short names, except where a manifest needs the full one."""
+    """Methods take and return short names, except where a manifest needs the full one.
 
-    def __init__(self, kubectl: Kubectl, api: Api, evidence: Evidence) -> None:
+    `home` is the namespace that this Argo CD runs in.
+    """
+
+    def __init__(
+        self, kubectl: Kubectl, api: Api, evidence: Evidence, home: str = NAMESPACE
+    ) -> None:
         assert api.namespace
         self._own = api.namespace
+        self._home = home
         self._kubectl = kubectl
-        self._api = api.within(NAMESPACE)
+        self._api = api.within(home)
         self._wait = Wait(self._api, evidence)
         self._first_seen: dict[str, float] = {}  # by resourceVersion
 
@@ -86,7 +92,7 @@ class ArgoCD:
     def register_cluster(self, short: str) -> None:
         """Declares a cluster, labelled with the experiment. Nothing answers at its address."""
         labels = {"argocd.argoproj.io/secret-type": "cluster", "experiment": self._own}
-        metadata = {"name": self.name(short), "namespace": NAMESPACE, "labels": labels}
+        metadata = {"name": self.name(short), "namespace": self._home, "labels": labels}
         data = {"name": self.name(short), "server": f"https://127.0.0.1:1/{self.name(short)}"}
         self._kubectl.apply(
             {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}
@@ -101,7 +107,7 @@ class ArgoCD:
     def refresh(self, short: str) -> Fields:
         """Has Argo CD compare the Application with Git now, and returns it afterwards."""
         name = self.name(short)
-        self._kubectl(f"annotate -n {NAMESPACE} application {name} {_REFRESH}=hard --overwrite")
+        self._kubectl(f"annotate -n {self._home} application {name} {_REFRESH}=hard --overwrite")
         self._wait.until(
             f"Argo CD has refreshed {short}",
             lambda: _REFRESH not in self._get(short).metadata.get("annotations", {}),
@@ -113,7 +119,7 @@ class ArgoCD:
         self.refresh(short)
         operation = {"initiatedBy": {"username": "kindlab"}, "sync": {"prune": prune}}
         patch = {"operation": operation, "status": {"operationState": None}}
-        self._kubectl.patch(f"-n {NAMESPACE} application {self.name(short)} --type=merge", patch)
+        self._kubectl.patch(f"-n {self._home} application {self.name(short)} --type=merge", patch)
 
     def outcome(self, short: str) -> Fields:
         """The operationState of the sync under way, once it has ended or a window has held it.
@@ -176,7 +182,7 @@ class ArgoCD:
         return application
 
     def _manifest(self, kind: str, short: str, spec: Mapping[str, Any]) -> Manifest:
-        metadata = {"name": self.name(short), "namespace": NAMESPACE}
+        metadata = {"name": self.name(short), "namespace": self._home}
         return {
             "apiVersion": "argoproj.io/v1alpha1",
             "kind": kind,
