@@ -4,115 +4,133 @@ from kindlab import Control, Erratum, claim, names
 
 from .lesson import COMMANDS, DRIFT
 
+LOOKS_AT_THE_CLUSTER = Erratum(
+    "The status does stay deployed. But helm status also asks the cluster for the release's "
+    "objects, and a deleted one drops out of that list without a warning.",
+    helm=">=4",
+    severity="minor",
+    wording="Dòng STATUS lấy từ Secret release nên vẫn là deployed. Mục RESOURCES thì được hỏi "
+    "trực tiếp từ cụm: Service đã xoá biến mất khỏi đó, không kèm cảnh báo nào.",
+)
+
 
 @claim(
-    "After its Service is deleted by hand, helm status still says deployed, because it reads "
-    "nothing but the release Secret.",
+    "After a Service is deleted by hand, helm status still says deployed, because it only reads "
+    "the release's Secret and does not look at the cluster.",
     section=DRIFT,
     needs=["api"],
-    erratum=Erratum(
-        "The status does stay deployed, but Helm 4 also queries the cluster: it appends a live "
-        "RESOURCES section, from which the deleted Service is dropped without a warning.",
-        helm=">=4",
-    ),
-    control=Control("the Service is not deleted", fails_on='kubectl.get("services") == []'),
+    erratum=LOOKS_AT_THE_CLUSTER,
+    control=Control("the Secret is deleted instead", fails_on='"STATUS: deployed" in after'),
 )
-def test_status_after_deleted_service(scaffold, helm, kubectl, versions, control):
-    helm("install thu ./thu")
-    before = helm("status thu").stdout
+def test_status_after_deleted_service(demo, as_written, control):
+    status = "helm status thu | grep -e ^STATUS -e ^== | sort"
+    demo("helm create thu && helm install thu ./thu --set replicaCount=0")
+    before = demo.show(status).stdout
 
-    if not control:
-        kubectl("delete service thu")
+    demo("kubectl delete secret -l owner=helm" if control else "kubectl delete service thu")
 
-    assert kubectl.get("services") == []
-    after = helm("status thu").stdout
+    after = demo.show(status, check=False).stdout
     assert "STATUS: deployed" in after
-    if versions["helm"].major >= 4:
-        assert "==> v1/Service\n" in before
-        assert "==> v1/Service\n" not in after
-        assert "==> v1/Deployment\n" in after
-    else:
-        assert after == before
+    if not as_written(after == before):
+        assert after == before.replace("==> v1/Service\n", "")
 
 
 @claim(
-    "Helm is no controller: nothing of it runs in the cluster, and a deleted Service stays gone.",
+    "Helm is not a controller and watches nothing, so by itself it does not undo drift.",
     section=DRIFT,
     needs=["api"],
-    control=Control("something applies the manifest again", fails_on="the Service stays missing"),
+    control=Control(
+        "the object is a ReplicaSet, which a controller watches", fails_on="it stays missing"
+    ),
 )
-def test_no_self_healing(scaffold, helm, kubectl, shell, api, wait, control):
+def test_no_self_healing(scaffold, helm, kubectl, api, wait, control):
+    kind = "replicasets" if control else "services"
     helm("install thu ./thu")
+    wait.until("the Deployment has a ReplicaSet", lambda: api.all("replicasets"))
 
-    kubectl("delete service thu")
-    if control:
-        shell("helm get manifest thu | kubectl apply -f -")
+    kubectl("delete service,replicaset -l app.kubernetes.io/instance=thu")
 
-    wait.holds("the Service stays missing", lambda: api.all("services"), equals=[], seconds=3)
-    images = kubectl("get pods -A -o", "jsonpath={.items[*].spec.containers[*].image}").stdout
-    assert "kube-apiserver" in images
-    assert [image for image in images.split() if "helm" in image or "tiller" in image] == []
+    # The Deployment's controller shows how long an answer takes on this cluster.
+    wait.until("the ReplicaSet is replaced", lambda: api.all("replicasets"))
+    wait.holds("it stays missing", lambda: names(api.all(kind)), equals=[], seconds=2)
+    assert helm.history("thu") == [(1, "deployed")]
 
 
 @claim(
-    "helm upgrade, with nothing changed, brings back a Service that was deleted by hand.",
+    "helm upgrade brings back a Service that was deleted by hand, because it applies the whole "
+    "manifest again.",
     section=DRIFT,
     needs=["api"],
-    control=Control("the upgrade is a dry run", fails_on='== ["thu"]'),
+    control=Control("the Service is not in the manifest", fails_on='== ["thu"]'),
 )
-def test_upgrade_restores_service(scaffold, helm, kubectl, control):
+def test_upgrade_restores_service(scaffold, helm, kubectl, shell, control):
+    if control:
+        shell("rm thu/templates/service.yaml")
+        kubectl("create service clusterip thu --tcp=80")
     helm("install thu ./thu")
     kubectl("delete service thu")
     assert kubectl.get("services") == []
 
-    helm("upgrade thu ./thu", *(["--dry-run=server"] if control else []))
+    helm("upgrade thu ./thu")
 
     assert names(kubectl.get("services")) == ["thu"]
 
 
+ADDITIONS_SURVIVE = Erratum(
+    "An upgrade resets only the fields that the chart sets. What was added by hand, such as an "
+    "environment variable, survives it.",
+    severity="error",
+    wording="helm upgrade chỉ đặt lại những trường mà chart có khai. Thứ được thêm bằng tay, ví dụ "
+    "một biến môi trường, vẫn còn nguyên sau khi upgrade.",
+)
+EDITS_CONFLICT = Erratum(
+    "If the edit changed a field that the chart sets, the upgrade fails with a conflict and the "
+    "edit stays. It takes --force-conflicts to overwrite it.",
+    helm=">=4",
+    severity="error",
+    wording="Nếu ai đó sửa tay một trường do chart khai, Helm 4 không lặng lẽ ghi đè: helm upgrade "
+    "báo conflict và thất bại, cho tới khi bạn thêm --force-conflicts.",
+)
+
+
 @claim(
-    "A change made with kubectl edit lasts until the next helm upgrade, which wipes it out without "
-    "asking.",
+    "A change made by hand to a Deployment lasts until the next helm upgrade, which wipes it out "
+    "without asking.",
     section=DRIFT,
     needs=["api"],
-    erratum=[
-        Erratum(
-            "An upgrade resets only the fields that the chart sets. A field added by hand, such as "
-            "minReadySeconds, survives it."
-        ),
-        Erratum(
-            "Helm 4 does not silently reset the chart's own fields either: the upgrade fails with "
-            "a conflict and leaves the edit in place, unless it is given --force-conflicts.",
-            helm=">=4",
-        ),
-    ],
-    control=Control("the upgrade comes at once", fails_on="the edits last"),
+    erratum=[ADDITIONS_SURVIVE, EDITS_CONFLICT],
+    control=Control(
+        "the upgrade replaces each object instead of merging into it",
+        fails_on='as_written("DEBUG=1" not in',
+    ),
 )
-def test_manual_edit_then_upgrade(scaffold, helm, kubectl, shell, api, wait, versions, control):
-    def edited_fields():
-        spec = api.get("deployments", "thu").spec
-        return spec.template.spec.containers[0].image, spec.get("minReadySeconds")
+def test_manual_edit_then_upgrade(demo, as_written, helm, api, wait, versions, control):
+    def image():
+        return api.get("deployments", "thu").spec.template.spec.containers[0].image
 
-    helm("install thu ./thu")
+    replace = " --force-replace --server-side=false" if versions["helm"].major >= 4 else " --force"
+    demo(f"""
+        helm create thu && helm install thu ./thu --set replicaCount=0
+        kubectl set env deployment/thu DEBUG=1
+        helm upgrade thu ./thu{replace if control else ""}
+    """)
+    variables = demo.show("kubectl set env deployment/thu --list").stdout
+    if not as_written("DEBUG=1" not in variables, ADDITIONS_SURVIVE):
+        assert helm.history("thu") == [(1, "superseded"), (2, "deployed")]
+
     editor = "sed -i.bak s/nginx:1.16.0/nginx:1.30-alpine/"
-    shell(f"TMPDIR=$PWD KUBE_EDITOR='{editor}' kubectl edit deployment thu")
-    kubectl.patch("deployment thu", {"spec": {"minReadySeconds": 7}})
-    force = ["--force-conflicts"] if versions["helm"].major >= 4 else []
-    if control:
-        helm("upgrade thu ./thu", *force)
-    wait.holds("the edits last", edited_fields, equals=("nginx:1.30-alpine", 7), seconds=2)
-
-    if force:
-        assert 'conflict with "kubectl-edit"' in helm.fails("upgrade thu ./thu").stderr
-        assert helm.history("thu") == [(1, "deployed"), (2, "failed")]
-        assert edited_fields() == ("nginx:1.30-alpine", 7)
-    helm("upgrade thu ./thu", *force)
-
-    assert edited_fields() == ("nginx:1.16.0", 7)
+    demo(f"TMPDIR=$PWD KUBE_EDITOR='{editor}' kubectl edit deployment thu")
+    wait.holds("the edit lasts", image, equals="nginx:1.30-alpine", seconds=2)
+    upgrade = demo.show("helm upgrade thu ./thu 2>&1 | grep -e ^Error -e ^STATUS", check=False)
+    if not as_written(image() == "nginx:1.16.0", EDITS_CONFLICT):
+        assert 'conflict with "kubectl-edit"' in upgrade.stdout
+        assert helm.status("thu") == "failed"
+        demo("helm upgrade thu ./thu --force-conflicts")
+        assert image() == "nginx:1.16.0"
 
 
 @claim(
-    "helm get manifest shows what was last installed, not what the cluster now holds.",
+    "helm get manifest gives what was last installed.",
     section=COMMANDS,
     needs=["api"],
     control=Control("the change is made through Helm", fails_on='recorded.data.message == "hello"'),

@@ -6,45 +6,56 @@ from kindlab import Control, Erratum, claim
 
 from .lesson import COMMANDS
 
+# No node has this label, so Helm waits for a pod that never starts.
+STUCK = "helm upgrade thu ./thu --set nodeSelector.disk=none"
+STATUS = "helm status thu | grep ^STATUS"
 
-def interrupt_upgrade(helm, wait, release, flag, how=signal.SIGKILL):
-    """Signals Helm while it waits for a Deployment that will never be ready."""
-    upgrade = f"upgrade --install {release} ./fragile --set fault=stuck {flag} --timeout 5m"
-    with helm.background(upgrade) as job:
-        wait.exists("deployments", release)
-        job.send(how)
-        job.finish()
+
+def killed_midway(flag):
+    return f"""
+        {STUCK} {flag} --timeout 5m &
+        kubectl wait deployment/thu --for=jsonpath='{{.spec.replicas}}'=1 --timeout=2m
+        kill -9 $!
+    """
 
 
 @claim(
-    "With --atomic, an upgrade that fails midway is rolled back, where without it the release "
-    "would be left pending-upgrade.",
+    "With --atomic, an upgrade that fails midway is rolled back, instead of leaving the release "
+    "pending-upgrade.",
     section=COMMANDS,
     needs=["api"],
     erratum=Erratum(
-        "--atomic does roll a failed upgrade back, but without it the release is left failed, "
+        "--atomic does roll a failed upgrade back. But without it the release is left failed, "
         "which does not block the next upgrade. pending-upgrade comes from Helm being killed "
-        "midway, and --atomic does not prevent that."
+        "midway, which --atomic does not guard against. helm rollback gets out of it.",
+        severity="error",
+        wording="Có --atomic, một lần upgrade lỗi sẽ được rollback; không có thì release thành "
+        "failed và vẫn upgrade tiếp được. Còn pending-upgrade xuất hiện khi tiến trình Helm bị "
+        "kill lúc đang chạy, kể cả khi có --atomic; gỡ bằng helm rollback.",
     ),
-    control=Control("--atomic is left out", fails_on='helm.history("atomic") =='),
+    notes=["Helm 4 still takes --atomic, but warns that its new name is --rollback-on-failure."],
+    control=Control("the upgrade fails because Helm is killed", fails_on="as_written("),
 )
-def test_atomic_upgrade(helm, kubectl, wait, control):
-    for release in ("atomic", "plain"):
-        helm(f"install {release} ./fragile")
+def test_atomic_upgrade(demo, as_written, helm, kubectl, versions, control):
+    helm("install safe ./fragile")
+    atomic = helm.fails(
+        "upgrade --install safe ./fragile --set fault=rejected --atomic --timeout 5m"
+    )
+    assert helm.history("safe") == [(1, "superseded"), (2, "failed"), (3, "deployed")]
+    assert kubectl.get("configmap safe").data.fault == "none"
+    assert ("use --rollback-on-failure" in atomic.stderr) == (versions["helm"].major >= 4)
 
-    flag = "--wait" if control else "--atomic"
-    helm.fails(f"upgrade --install atomic ./fragile --set fault=rejected {flag} --timeout 5m")
-    assert helm.history("atomic") == [(1, "superseded"), (2, "failed"), (3, "deployed")]
-    assert kubectl.get("configmap atomic").data.fault == "none"
+    demo("helm create thu && helm install thu ./thu --set replicaCount=0")
+    demo(killed_midway("--wait") if control else f"{STUCK} --wait --timeout 2s", check=False)
+    without_atomic = demo.show(STATUS).stdout
 
-    helm.fails("upgrade --install plain ./fragile --set fault=rejected --timeout 5m")
-    assert kubectl.get("configmap plain").data.fault == "rejected"  # half applied
-    helm.fails("upgrade --install plain ./fragile --set fault=stuck --wait --timeout 1s")
-    assert helm.history("plain") == [(1, "deployed"), (2, "failed"), (3, "failed")]
-    helm("upgrade plain ./fragile --set fault=none")
-
-    interrupt_upgrade(helm, wait, "atomic", "--atomic")
-    assert helm.history("atomic")[2:] == [(3, "deployed"), (4, "pending-upgrade")]
+    if not as_written("pending-upgrade" in without_atomic):
+        assert without_atomic == "STATUS: failed\n"
+        demo("helm upgrade thu ./thu --set replicaCount=0")
+        demo(killed_midway("--atomic"))
+        assert demo.show(STATUS).stdout == "STATUS: pending-upgrade\n"
+        helm("rollback thu")
+        assert helm.status("thu") == "deployed"
 
 
 @claim(
@@ -55,7 +66,10 @@ def test_atomic_upgrade(helm, kubectl, wait, control):
 )
 def test_pending_upgrade_blocks(helm, wait, control):
     helm("install thu ./fragile")
-    interrupt_upgrade(helm, wait, "thu", "--wait", signal.SIGTERM if control else signal.SIGKILL)
+    with helm.background("upgrade thu ./fragile --set fault=stuck --wait --timeout 5m") as job:
+        wait.exists("deployments", "thu")
+        job.send(signal.SIGTERM if control else signal.SIGKILL)
+        job.finish()
 
     refusal = helm.fails("upgrade thu ./fragile --set fault=none").stderr
 

@@ -1,131 +1,150 @@
 """Finding drift by comparing a release's manifest with the cluster."""
 
-import sys
+import re
 
 from kindlab import Control, Erratum, claim
 
 from .lesson import CONCLUSION, DRIFT
 
 
-def changed_lines(diff):
-    """A unified diff's added and removed lines, with single spaces."""
-    lines = [line for line in diff.stdout.splitlines() if not line.startswith(("+++", "---"))]
-    return [" ".join(line.split()) for line in lines if line.startswith(("+", "-"))]
-
-
 @claim(
-    "helm get manifest NAME -n NS, given to kubectl diff -f, exposes drift.",
+    "helm get manifest NAME -n NS, saved to a file and given to kubectl diff -f, detects drift.",
     section=DRIFT,
     needs=["api"],
     erratum=Erratum(
-        "kubectl diff needs -n NS too. The scaffold's manifest names no namespace, so from any "
-        "other namespace every object shows as new, whether it has drifted or not."
+        "kubectl diff needs the namespace too. The sample chart's manifest names none, so unless "
+        "the release is in the current namespace, every object shows as new, drifted or not.",
+        severity="error",
+        wording="kubectl diff -n <ns> -f mong-muon.yaml",
     ),
-    control=Control("nothing is changed by hand", fails_on="drifted.status == 1"),
+    notes=["kubectl diff -n refuses a manifest that also has objects for another namespace."],
+    control=Control("the release is in the current namespace", fails_on="as_written("),
 )
-def test_manifest_diff(scaffold, helm, kubectl, shell, namespace, control):
-    hm = f"{namespace}-hm"
-    helm(f"install thu ./thu -n {hm} --create-namespace")
-    shell(f"helm get manifest thu -n {hm} > wanted.yaml")
+def test_manifest_diff(demo, as_written, kubectl, namespace, control):
+    hm = namespace if control else f"{namespace}-hm"
+    changes = "grep -e '^+kind:' -e '^[-+].* image: nginx'"
+    demo(f"""
+        helm create thu
+        helm install thu ./thu --set replicaCount=0 -n {hm} --create-namespace
+        kubectl set image deployment/thu thu=nginx:1.30-alpine -n {hm}
+        helm get manifest thu -n {hm} > mong-muon.yaml
+    """)
 
-    untouched = kubectl("diff -f wanted.yaml", check=False)
-    kinds = [line for line in changed_lines(untouched) if line.startswith("+kind:")]
-    assert sorted(kinds) == ["+kind: Deployment", "+kind: Service", "+kind: ServiceAccount"]
-    assert kubectl(f"diff -n {hm} -f wanted.yaml").stdout == ""
+    typed = demo.show(f"kubectl diff -f mong-muon.yaml | {changes}", check=False).stdout
 
-    if not control:
-        kubectl(f"set image deployment/thu thu=nginx:1.30-alpine -n {hm}")
+    if not as_written("nginx:1.30-alpine" in typed):
+        kinds = re.findall(r"^\+kind: (\w+)", typed, re.MULTILINE)
+        assert sorted(kinds) == ["Deployment", "Service", "ServiceAccount"]
+        mended = demo.show(f"kubectl diff -n {hm} -f mong-muon.yaml | {changes}", check=False)
+        assert [" ".join(line.split()) for line in mended.stdout.splitlines()] == [
+            "- - image: nginx:1.30-alpine",
+            "+ - image: nginx:1.16.0",
+        ]
 
-    drifted = kubectl(f"diff -n {hm} -f wanted.yaml", check=False)
-    assert drifted.status == 1
-    assert {"- - image: nginx:1.30-alpine", "+ - image: nginx:1.16.0"} <= {*changed_lines(drifted)}
-    assert "1.30-alpine" not in kubectl("diff -f wanted.yaml", check=False).stdout
+    elsewhere = kubectl(f"create configmap note -n {namespace} --dry-run=client -o yaml").stdout
+    assert (
+        "does not match the namespace"
+        in kubectl.fails(f"diff -n {hm} -f -", stdin=elsewhere).stderr
+    )
+    demo(f"kubectl delete namespace {hm} --wait=false")
+
+
+LOOP = """\
+for r in $(helm list -A -q --output json 2>/dev/null | python3 -c '
+import sys, json
+for x in json.load(sys.stdin): print(x["namespace"] + "/" + x["name"])
+'); do
+  ns=${r%%/*}; n=${r##*/}
+  d=$(helm get manifest "$n" -n "$ns" 2>/dev/null | kubectl diff -f - 2>/dev/null | wc -l)
+  [ "$d" -gt 0 ] && echo "$d dong khac biet: $r"
+done"""
+WITHOUT_Q = LOOP.replace(" -q", "")
+CORRECTED_LOOP = WITHOUT_Q.replace("diff -f", 'diff -n "$ns" -f').replace(" 2>/dev/null", "")
 
 
 @claim(
-    "A loop over helm list -A -q --output json that counts each release's lines of kubectl diff "
-    "prints the releases that have drifted.",
+    "The closing loop, over helm list -A -q --output json, finds the releases that have drifted.",
     section=CONCLUSION,
-    needs=["api"],
+    needs=["api", "program:python3"],
     erratum=Erratum(
-        "The script reports nothing: with -q the JSON is a list of names, so Python stops with a "
-        "TypeError, and the exit status is still 0. Without -q it also reports untouched releases, "
+        "The loop finds nothing: with -q the JSON is a list of names, so Python stops with a "
+        "TypeError. With only -q removed, it also reports untouched releases in other namespaces, "
         'because kubectl diff lacks -n "$ns". And 2>/dev/null makes a diff that fails look like no '
-        "drift. Drop -q, add -n, and treat a kubectl diff status above 1 as an error, as "
-        "manifests/helm-drift/scan/corrected.sh does."
+        "drift.",
+        severity="error",
+        wording=CORRECTED_LOOP,
     ),
-    control=Control("nothing is changed by hand", fails_on="reported(corrected) =="),
+    control=Control("-q is left out", fails_on="as_written("),
 )
-def test_drift_scan_script(helm, kubectl, shell, namespace, control):
+def test_drift_scan_script(demo, as_written, helm, kubectl, shell, namespace, control):
     def reported(scan):
-        counts = [line.split() for line in scan.stdout.splitlines()]
-        return [release for count, release in counts if int(count) > 0]
+        """Of this experiment's releases, since the loop reads the whole cluster's."""
+        return sorted(re.findall(rf"dong khac biet: ({namespace}\S+)", scan.stdout))
 
-    shell = shell.with_env(PYTHON=sys.executable)
-    hm = f"{namespace}-hm"
-    ours = f"--selector scan={namespace}"  # other experiments have releases too
-    for release in (f"clean -n {hm} --create-namespace", f"edited -n {hm}", "frozen"):
-        helm(f"install {release} ./plain --labels scan={namespace}")
-    if not control:
-        kubectl.patch(f"configmap edited -n {hm}", {"data": {"message": "by hand"}})
+    demo("""
+        helm create thu && helm install thu ./thu --set replicaCount=0
+        kubectl delete service thu
+    """)
+
+    typed = demo.show(WITHOUT_Q if control else LOOP, check=False)
+
+    if not as_written(reported(typed) == [f"{namespace}/thu"]):
+        assert typed.stdout == ""
+        assert "TypeError: string indices must be integers" in typed.stderr
+
+        hm, by_hand = f"{namespace}-hm", {"data": {"message": "by hand"}}
+        for release in (f"clean -n {hm} --create-namespace", f"edited -n {hm}", "frozen"):
+            helm(f"install {release} ./plain")
+        kubectl.patch(f"configmap edited -n {hm}", by_hand)
         # The server refuses even a dry run of undoing this, so kubectl diff fails.
-        kubectl.patch("configmap frozen", {"data": {"message": "by hand"}, "immutable": True})
+        kubectl.patch("configmap frozen", by_hand | {"immutable": True})
 
-    as_taught = shell("bash scan/as-taught.sh -q")
-    assert "TypeError: string indices must be integers" in as_taught.stderr
-    assert (as_taught.status, as_taught.stdout) == (0, "")
+        half_mended = shell(WITHOUT_Q, check=False)
+        assert reported(half_mended) == [f"{hm}/clean", f"{hm}/edited", f"{namespace}/thu"]
+        assert half_mended.stderr == ""
 
-    without_q = shell(f"bash scan/as-taught.sh {ours}")
-    assert reported(without_q) == [f"{hm}/clean", f"{hm}/edited"]  # one too many, one missed
-    assert without_q.stderr == ""
-
-    corrected = shell(f"bash scan/corrected.sh {ours}", check=False)
-    assert reported(corrected) == [f"{hm}/edited"]
-    assert f"cannot compare {namespace}/frozen" in corrected.stderr
-    assert corrected.status == 2
+        corrected = shell(CORRECTED_LOOP, check=False)
+        assert reported(corrected) == [f"{hm}/edited", f"{namespace}/thu"]
+        assert 'The ConfigMap "frozen" is invalid' in corrected.stderr
 
 
 @claim(
-    "A few lines of diff are normal, from an HPA's replicas or a controller's annotations, while "
-    "hundreds mean that someone edited by hand.",
+    "A few lines of difference are normal: an HPA changes replicas, a controller adds annotations.",
     section=CONCLUSION,
     needs=["api"],
     erratum=Erratum(
-        "The count does not tell the two apart, so read the diff. An image swapped by hand gives "
-        "about as few lines as a change of replicas. Whatever is only added, by a "
-        "controller or by hand, gives none, even a whole extra container."
+        "A short diff need not be harmless: an image swapped by hand gives no more lines than an "
+        "HPA's change of replicas. An added annotation gives no lines at all, and nor does an "
+        "environment variable added by hand.",
+        severity="error",
+        wording="Số dòng không cho biết thay đổi có vô hại hay không, nên hãy đọc chính bản diff: "
+        "đổi image bằng tay cũng chỉ ra chừng ấy dòng như khi HPA đổi replicas. Những gì chỉ được "
+        "thêm vào, như chú thích hay biến môi trường, thì không hiện trong diff.",
     ),
-    control=Control("the label is one that the chart sets", fails_on="diff_lines() == 0"),
+    control=Control("the change by hand is a large one", fails_on="as_written("),
 )
-def test_benign_drift(scaffold, helm, kubectl, shell, wait, evidence, control):
-    def diff_lines():
-        wait.observed("deployments", "thu")
-        diff = kubectl("diff -f wanted.yaml", check=False)
-        assert diff.status in {0, 1}
-        return len(diff.stdout.splitlines())
+def test_benign_drift(demo, as_written, control):
+    def lines_after(change):
+        demo(change)
+        counted = demo.show("helm get manifest thu | kubectl diff -f - | wc -l", check=False)
+        assert counted.stderr == ""
+        return int(counted.stdout)
 
-    helm("install thu ./thu")
-    shell("helm get manifest thu > wanted.yaml")
+    # An HPA leaves a Deployment of no replicas alone, so a selector keeps the pods from starting.
+    demo("helm create thu && helm install thu ./thu --set nodeSelector.disk=none")
+    added = lines_after("""
+        kubectl annotate deployment thu example.com/note=added
+        kubectl set env deployment/thu DEBUG=1
+    """)
+    by_hpa = lines_after("""
+        kubectl autoscale deployment thu --min=2 --max=2
+        kubectl wait deployment/thu --for=jsonpath='{.spec.replicas}'=2 --timeout=2m
+    """)
+    demo("kubectl delete hpa thu && kubectl scale deployment thu --replicas=1")
+    swap = "kubectl set image deployment/thu thu=nginx:1.30-alpine"
+    by_hand = lines_after("kubectl delete deployment,service thu" if control else swap)
 
-    kubectl("annotate deployment/thu service/thu example.com/seen-by=controller")
-    kubectl("label --overwrite deployment thu", "helm.sh/chart=x" if control else "team=x")
-    extra = {
-        "containers": [{"name": "extra", "image": "nginx:1.30-alpine", "command": ["sleep", "600"]}]
-    }
-    kubectl.patch("deployment thu", {"spec": {"template": {"spec": extra}}})
-    assert diff_lines() == 0
-
-    kubectl("set image deployment/thu thu=nginx:1.30-alpine")
-    swapped = diff_lines()
-    kubectl("set image deployment/thu thu=nginx:1.16.0")
-    kubectl("scale deployment thu --replicas=1")
-    scaled = diff_lines()
-    kubectl("delete -f wanted.yaml")
-    gutted = len(kubectl("diff -f wanted.yaml", check=False).stdout.splitlines())
-
-    evidence.figure("lines for a change of replicas", scaled, lesson="a few")
-    evidence.figure("lines for an image swapped by hand", swapped, lesson="hundreds")
-    evidence.figure("lines with every object deleted by hand", gutted, lesson="hundreds")
-    assert 0 < scaled < 30
-    assert 0 < swapped < 30
-    assert gutted > 100
+    assert 0 < by_hpa < 30
+    if not as_written(by_hand > by_hpa):
+        assert by_hand > 0
+        assert added == 0

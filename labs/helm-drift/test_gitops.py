@@ -6,25 +6,37 @@ from .lesson import DRIFT
 
 
 @claim(
-    "A GitOps controller such as Argo CD runs all the time, and restores the declared state by "
-    "itself after a Service is deleted or a Deployment is edited.",
+    "To have drift undone automatically takes a GitOps controller that runs all the time, such as "
+    "Argo CD.",
     section=DRIFT,
     needs=["argocd"],
-    control=Control("selfHeal is off, as it is by default", fails_on="the Service is back"),
+    notes=[
+        "Argo CD undoes drift only with selfHeal: true, which is off by default. With automated "
+        "sync alone, it reports OutOfSync and leaves a deleted Service missing."
+    ],
+    control=Control("Argo CD, like Helm, applies only when asked", fails_on="the Service is back"),
 )
-def test_gitops_repairs_drift(helm, kubectl, argocd, git, api, wait, control):
-    helm("create thu")
-    repo = git.commit("thu", {"all.yaml": helm("template thu ./thu --skip-tests").stdout})
-    policy = {"automated": {"selfHeal": not control}}
+def test_gitops_repairs_drift(scaffold, helm, kubectl, argocd, git, api, wait, control):
+    def image():
+        return api.get("deployments", "thu").spec.template.spec.containers[0].image
+
+    helm("install thu ./thu")
+    repo = git.commit("thu", {"all.yaml": helm("get manifest thu").stdout})
+    assert argocd.sync(argocd.application("thu", repo)).phase == "Succeeded"
+    kubectl.apply(argocd.application("thu", repo, syncPolicy={"automated": {}}))
+
+    def sync_status():
+        return argocd.refresh("thu").status.sync.status
+
+    kubectl("delete service thu")
+    wait.until("Argo CD has seen the drift", sync_status, equals="OutOfSync")
+    wait.holds("the Service stays missing", lambda: api.all("services"), equals=[], seconds=2)
+
+    policy = {} if control else {"automated": {"selfHeal": True}}
     kubectl.apply(argocd.application("thu", repo, syncPolicy=policy))
-    assert argocd.outcome("thu").phase == "Succeeded"
-    deleted = kubectl.get("service thu").metadata.uid
+    wait.until("the Service is back", lambda: api.find("services", "thu"), within=60)
 
-    kubectl("scale deployment thu --replicas=0")
-    kubectl("delete service thu --wait=false")
-
-    def is_new():
-        return api.get("services", "thu").metadata.uid != deleted
-
-    wait.until("the Service is back", is_new, within=60)
-    wait.until("so is the replica", lambda: api.get("deployments", "thu").spec.replicas, equals=1)
+    # This time nothing prompts Argo CD but the drift itself.
+    wait.until("all is in step", sync_status, equals="Synced")
+    kubectl("set image deployment/thu thu=nginx:1.30-alpine")
+    wait.until("the edit is undone", image, equals="nginx:1.16.0")

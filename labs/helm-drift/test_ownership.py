@@ -22,17 +22,25 @@ def annotate_as_owned(kubectl, release, namespace):
     section=METADATA,
     needs=["api"],
     erratum=Erratum(
-        "Helm adds one label, app.kubernetes.io/managed-by=Helm. The other four come from the "
-        "templates/_helpers.tpl that helm create writes, and another chart may have none of them."
+        "Helm adds one label, app.kubernetes.io/managed-by. The other four come from the "
+        "_helpers.tpl that helm create writes, so a template that does not use it gets none of "
+        "them.",
+        severity="error",
+        wording="Helm tự gắn nhãn managed-by và hai chú thích meta.helm.sh. Bốn nhãn còn lại do "
+        "_helpers.tpl của chart mẫu sinh ra, nên chart khác có thể không có:",
     ),
-    control=Control("the scaffold's helper loses a label", fails_on="labels == five"),
+    control=Control("the added template uses the chart's helper", fails_on="as_written("),
 )
-def test_five_labels(scaffold, helm, kubectl, shell, control):
-    if control:
-        shell("sed -i.bak '/^helm.sh.chart:/d' thu/templates/_* && rm thu/templates/*.bak")
+def test_five_labels(demo, as_written, kubectl, control):
+    labels = '  labels: {{- include "thu.labels" . | nindent 4 }}\n' if control else ""
+    demo("helm create thu")
+    demo.write(
+        "thu/templates/extra.yaml",
+        f"apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: extra\n{labels}",
+    )
+    demo("helm install thu ./thu --set replicaCount=0")
 
-    helm("install thu ./thu")
-    helm("install bare ./plain")
+    extra = demo.show("kubectl get configmap extra -o jsonpath='{.metadata.labels}'").json()
 
     five = MANAGED_BY | {
         "app.kubernetes.io/instance": "thu",
@@ -40,9 +48,9 @@ def test_five_labels(scaffold, helm, kubectl, shell, control):
         "app.kubernetes.io/version": "1.16.0",
         "helm.sh/chart": "thu-0.1.0",
     }
-    for item in kubectl.get(SCAFFOLD_OBJECTS):
-        assert item.metadata.labels == five
-    assert kubectl.get("configmap bare").metadata.labels == MANAGED_BY
+    assert [item.metadata.labels for item in kubectl.get(SCAFFOLD_OBJECTS)] == [five] * 3
+    if not as_written(extra == five):
+        assert extra == MANAGED_BY
 
 
 @claim(
@@ -91,51 +99,68 @@ def test_foreign_object_refused(helm, kubectl, namespace, control):
     section=METADATA,
     needs=["api"],
     erratum=Erratum(
-        "Helm 4 takes the object over only if it agrees with the chart on every field that both "
-        "set. Otherwise server-side apply reports a conflict and the release fails: add "
-        "--force-conflicts.",
+        "That is enough if the object agrees with the chart. If a field that both set differs, the "
+        "command fails with a conflict, and needs --force-conflicts as well.",
         helm=">=4",
+        severity="minor",
+        wording="Thêm vào cuối câu: (với Helm 4, nếu đối tượng có trường mang giá trị khác với "
+        "chart thì cần thêm --force-conflicts).",
     ),
-    control=Control("the label is left out", fails_on="adoption.status == 0"),
+    control=Control("the label is left out", fails_on="agreeing.status == 0"),
 )
-def test_adopt_by_hand(helm, kubectl, namespace, versions, control):
-    for name, message in {"same": "hello", "other": "goodbye"}.items():  # the chart says hello
-        kubectl(f"create configmap {name} --from-literal=message={message}")
-        annotate_as_owned(kubectl, name, namespace)
+def test_adopt_by_hand(demo, as_written, helm, kubectl, namespace, control):
+    kubectl("create configmap note --from-literal=message=hello")  # as in the chart
+    annotate_as_owned(kubectl, "note", namespace)
     if not control:
-        kubectl("label configmap same other app.kubernetes.io/managed-by=Helm")
-    uids = [item.metadata.uid for item in kubectl.get("configmaps same other")]
+        kubectl("label configmap note app.kubernetes.io/managed-by=Helm")
+    agreeing = helm("upgrade --install note ./plain", check=False)
+    assert agreeing.status == 0
 
-    adoption = helm("upgrade --install same ./plain", check=False)
-    assert adoption.status == 0
-    if versions["helm"].major >= 4:
-        refusal = helm.fails("upgrade --install other ./plain").stderr
-        assert 'conflict with "kubectl-create"' in refusal
-        helm("upgrade --install other ./plain --force-conflicts")
-    else:
-        helm("upgrade --install other ./plain")
+    demo(f"""
+        helm create thu && rm -r thu/templates/*
+        kubectl create configmap thu --from-literal=from=chart --dry-run=client -o yaml \\
+          > thu/templates/configmap.yaml
+        kubectl create configmap thu --from-literal=from=hand
+        kubectl label configmap thu app.kubernetes.io/managed-by=Helm
+        kubectl annotate configmap thu meta.helm.sh/release-name=thu \\
+          meta.helm.sh/release-namespace={namespace}
+    """)
+    uid = kubectl.get("configmap thu").metadata.uid
+    differing = demo.show("helm upgrade --install thu ./thu > /dev/null", check=False)
+    if not as_written(differing.status == 0):
+        assert 'conflict with "kubectl-create"' in differing.stderr
+        demo("helm upgrade --install thu ./thu --force-conflicts")
 
-    adopted = kubectl.get("configmaps same other")
-    assert [item.metadata.uid for item in adopted] == uids
-    assert [item.data.message for item in adopted] == ["hello", "hello"]
-    helm("uninstall same other")
+    adopted = kubectl.get("configmap thu")
+    assert (adopted.metadata.uid, adopted.data) == (uid, {"from": "chart"})
+    helm("uninstall note thu")
     assert names(kubectl.get("configmaps")) == ["kube-root-ca.crt"]
 
 
 @claim(
-    "The label app.kubernetes.io/instance tells apart the objects of two releases of one chart in "
-    "one namespace.",
+    "On the sample chart's objects, the label app.kubernetes.io/instance tells which release each "
+    "belongs to, even when several releases of the chart share a namespace.",
     section=METADATA,
     needs=["api"],
-    control=Control("the selector is the name label", fails_on='selected("thu") =='),
+    notes=[
+        "The chart sets this label, and another chart may not. The annotation "
+        "meta.helm.sh/release-name, which Helm sets, names the release there too."
+    ],
+    control=Control("the chart puts its own name in the label", fails_on='selected("thu") =='),
 )
-def test_instance_label_separates_releases(scaffold, helm, kubectl, control):
+def test_instance_label_separates_releases(scaffold, helm, kubectl, shell, control):
+    def selected(release):
+        kinds = "serviceaccounts,services,deployments,configmaps"
+        return names(kubectl.get(f"{kinds} -l app.kubernetes.io/instance={release}"))
+
+    if control:
+        shell("sed -i.bak /instance:/s/Release/Chart/ thu/templates/_* && rm thu/templates/*.bak")
+
     helm("install thu ./thu")
     helm("install hai ./thu")
-    label = "app.kubernetes.io/name" if control else "app.kubernetes.io/instance"
-
-    def selected(release):
-        return names(kubectl.get(f"serviceaccounts,services,deployments -l {label}={release}"))
+    helm("install note ./plain")
 
     assert selected("thu") == ["thu"] * 3
     assert selected("hai") == ["hai-thu"] * 3
+    assert selected("note") == []
+    assert kubectl.get("configmap note").metadata.annotations["meta.helm.sh/release-name"] == "note"

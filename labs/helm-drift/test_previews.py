@@ -1,47 +1,66 @@
 """Seeing what a chart would do before it does it."""
 
-from kindlab import Control, Erratum, claim, names
+from kindlab import Control, Erratum, claim
 
 from .lesson import COMMANDS
 
 DIFF_PLUGIN = "https://github.com/databus23/helm-diff --version v3.15.11"
+CRD = """\
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: crates.GROUP}
+spec:
+  group: GROUP
+  scope: Namespaced
+  names: {kind: Crate, plural: crates}
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+"""
+LOOKUP = '{{ if lookup "v1" "Namespace" "" "default" }}\n'
+EXTRA = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: extra}\n"
 
 
 @claim(
-    "helm template installs nothing and shows exactly what is about to enter the cluster, a broad "
-    "ClusterRole or a hostPath included.",
+    "helm template installs nothing and shows exactly what is about to enter the cluster, such as "
+    "a broad ClusterRole or a hostPath.",
     section=COMMANDS,
     needs=["api"],
     erratum=Erratum(
-        "It is a close preview, not an exact one. helm template leaves out crds/ and does not ask "
-        "the cluster, so whatever a chart renders from lookup can differ. Run it with "
-        "--include-crds to see the former, and with --dry-run=server to see the latter."
+        "It does show those, but the preview is not always exact. It leaves out crds/ unless given "
+        "--include-crds, and what a chart renders from lookup unless given --dry-run=server.",
+        severity="minor",
+        wording="Nên chạy helm template trước khi cài một chart lạ để đọc gần như mọi thứ nó sẽ "
+        "tạo. Thêm --include-crds để thấy thư mục crds/, hoặc --dry-run=server nếu chart dùng "
+        "lookup.",
     ),
-    control=Control("the chart is installed first", fails_on='kubectl.get("deployments,secrets")'),
+    control=Control("the chart has neither crds/ nor a lookup", fails_on="as_written("),
 )
-def test_template_previews_install(helm, kubectl, shell, write_crd, namespace, control):
-    crd = write_crd("nosy/crds/crate.yaml")
+def test_template_previews_install(demo, as_written, helm, kubectl, shell, namespace, control):
+    def kinds(flag):
+        return {item.kind for item in helm.template("thu", demo.folder / "thu", flag)}
+
     shell.write("values.yaml", {"hostPath": "/var/log"})
-    if control:
-        helm("install thu ./nosy -f values.yaml")
-
     role, deployment = helm.template("thu ./nosy -f values.yaml")
-    # Not both flags at once, which Helm 4 refuses wherever the CRD already exists.
-    with_crds = helm.template("thu ./nosy -f values.yaml --include-crds")
-    with_cluster = helm.template("thu ./nosy -f values.yaml --dry-run=server")
-
     assert role.rules == [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]
     assert deployment.spec.template.spec.volumes[0].hostPath.path == "/var/log"
     assert kubectl.get("deployments,secrets") == []
-    assert kubectl(f"get --ignore-not-found crd/{crd} clusterrole/{namespace}-thu").stdout == ""
 
-    helm("install thu ./nosy -f values.yaml")
+    group = f"{namespace}.example.com"
+    demo("helm create thu")
+    demo.write(f"thu/{'templates' if control else 'crds'}/crate.yaml", CRD.replace("GROUP", group))
+    demo.write("thu/templates/extra.yaml", EXTRA if control else LOOKUP + EXTRA + "{{ end }}\n")
+    previewed = demo.show("helm template thu ./thu | grep ^kind:").stdout.split()
+    # Before the install, since Helm 4 may refuse a dry run over a CRD that exists.
+    with_crds, with_cluster = kinds("--include-crds"), kinds("--dry-run=server")
 
-    surprise, *previewed = helm.manifest("thu")
-    assert previewed == [role, deployment]
-    assert names(kubectl.get(f"crd/{crd} configmap/thu-surprise")) == [crd, "thu-surprise"]
-    assert with_crds[0].metadata.name == crd
-    assert with_cluster == [surprise, role, deployment]
+    demo("helm install thu ./thu --set replicaCount=0")
+    demo.show(f"kubectl get crd/crates.{group} configmap/extra -o name")
+
+    installed = {"CustomResourceDefinition", "ConfigMap"}
+    if not as_written(installed <= set(previewed)):
+        assert installed.isdisjoint(previewed)
+        assert installed & with_crds == {"CustomResourceDefinition"}
+        assert installed & with_cluster == {"ConfigMap"}
+    demo(f"kubectl delete crd crates.{group}")
 
 
 @claim(

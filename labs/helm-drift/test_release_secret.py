@@ -4,7 +4,7 @@ import base64
 import gzip
 import json
 
-from kindlab import Control, Erratum, claim, names
+from kindlab import Control, claim, names
 
 from .lesson import STATE
 
@@ -23,6 +23,10 @@ def stored_revisions(kubectl):
     "helm.sh/release.v1 and about 12 kB.",
     section=STATE,
     needs=["api"],
+    notes=[
+        "12 kB is the length of the field as kubectl prints it, in base64. The Secret itself holds "
+        "about 9 kB."
+    ],
     control=Control("Helm's storage driver is configmap", fails_on="names(secrets) =="),
 )
 def test_release_secret_identity(scaffold, shell, kubectl, evidence, control):
@@ -35,22 +39,27 @@ def test_release_secret_identity(scaffold, shell, kubectl, evidence, control):
     # The size varies with the timestamps, the namespace's name and Helm's scaffold.
     text = secrets[0].data.release
     assert round(len(text) / 1000) == 12
-    evidence.figure("bytes of .data.release, as the API gives it", len(text), lesson=11820)
-    evidence.figure("bytes that the Secret holds", len(base64.b64decode(text)))
+    assert round(len(base64.b64decode(text)) / 1000) == 9
+    evidence.figure("bytes of .data.release, as kubectl prints it", len(text))
 
 
 @claim(
     "The Secret's release field, decoded from base64 twice and unzipped, is JSON.",
     section=STATE,
     needs=["api"],
-    control=Control("base64 is decoded once", fails_on="decoded.status == 0"),
+    control=Control(
+        "the release is in a ConfigMap, which adds no base64 of its own",
+        fails_on="decoded.status == 0",
+    ),
 )
-def test_release_secret_decoding(scaffold, helm, shell, namespace, control):
-    helm("install thu ./thu")
-    field = "kubectl get secret sh.helm.release.v1.thu.v1 -o jsonpath='{.data.release}'"
-    decode = "base64 -d" if control else "base64 -d | base64 -d"
+def test_release_secret_decoding(scaffold, shell, namespace, control):
+    kind = "configmap" if control else "secret"
+    shell(f"HELM_DRIVER={kind} helm install thu ./thu")
+    field = f"kubectl get {kind} -n {namespace} sh.helm.release.v1.thu.v1"
 
-    decoded = shell(f"{field} | {decode} | gunzip", check=False)
+    decoded = shell(
+        field + " -o jsonpath='{.data.release}' | base64 -d | base64 -d | gunzip", check=False
+    )
 
     assert decoded.status == 0
     release = decoded.json()  # where the lesson has `jq .`
@@ -62,16 +71,20 @@ def test_release_secret_decoding(scaffold, helm, shell, namespace, control):
     "namespace and version.",
     section=STATE,
     needs=["api"],
-    erratum=Erratum("Helm 3 stores no apply_method: that key came with Helm 4.", helm="<4"),
-    control=Control("no value is supplied, so there is no config", fails_on="== keys"),
+    applies_to={"helm": ">=4"},  # the lesson's Helm, and the first to store apply_method
+    notes=["The key config is there only if the release was given values, as with --set."],
+    control=Control("the chart has no hook", fails_on="== keys"),
 )
-def test_release_secret_keys(scaffold, helm, kubectl, versions, control):
-    helm("install thu ./thu", *([] if control else ["--set=service.port=8080"]))
+def test_release_secret_keys(scaffold, helm, kubectl, shell, control):
+    if control:
+        shell("rm -r thu/templates/tests")
 
-    keys = ["chart", "config", "hooks", "info", "manifest", "name", "namespace", "version"]
-    if versions["helm"].major >= 4:
-        keys.insert(0, "apply_method")
-    assert sorted(stored_release(kubectl)) == keys
+    helm("install thu ./thu")
+    helm("upgrade thu ./thu --set service.port=8080")
+
+    keys = {"apply_method", "chart", "hooks", "info", "manifest", "name", "namespace", "version"}
+    assert set(stored_release(kubectl, 1)) == keys
+    assert set(stored_release(kubectl, 2)) == keys | {"config"}
 
 
 @claim(
@@ -102,26 +115,24 @@ def test_release_secret_embeds_chart(scaffold, helm, kubectl, shell, evidence, c
 
 
 @claim(
-    "helm rollback needs no chart from anywhere, because the chart's source is in the Secret.",
+    "helm rollback need not fetch the chart from anywhere, since all that it needs is in the "
+    "cluster.",
     section=STATE,
     needs=["api"],
-    erratum=Erratum(
-        "A rollback does need nothing from outside the cluster, but that is thanks to the stored "
-        "manifest, which it applies as it is. It never renders the stored chart."
-    ),
-    control=Control("the old values come back by an upgrade", fails_on='== "revision 1"'),
+    notes=["What a rollback applies is the stored manifest. It does not render the stored chart."],
+    control=Control("the first revision's Secret is gone too", fails_on="rollback.status == 0"),
 )
 def test_rollback_without_chart(helm, kubectl, shell, control):
     shell.write("first.yaml", {"message": "revision {{ .Release.Revision }}"})
     helm("install thu ./plain -f first.yaml")
     helm("upgrade thu ./plain --set message=second")
-
+    shell("rm -r plain")
     if control:
-        helm("upgrade thu ./plain -f first.yaml")
-    else:
-        shell("rm -r plain")
-        helm("rollback thu 1")
+        kubectl("delete secret sh.helm.release.v1.thu.v1")
 
+    rollback = helm("rollback thu 1", check=False)
+
+    assert rollback.status == 0
     assert helm.history("thu") == [(1, "superseded"), (2, "superseded"), (3, "deployed")]
     assert kubectl.get("configmap thu").data.message == "revision 1"  # rendered again, it says 3
     assert stored_release(kubectl, 3)["manifest"] == stored_release(kubectl, 1)["manifest"]
@@ -131,13 +142,13 @@ def test_rollback_without_chart(helm, kubectl, shell, control):
     "Each upgrade adds a Secret: three revisions are three Secrets.",
     section=STATE,
     needs=["api"],
-    control=Control("the upgrades are dry runs", fails_on='names(kubectl.get("secrets")) =='),
+    control=Control("Helm keeps only two revisions", fails_on='names(kubectl.get("secrets")) =='),
 )
 def test_secret_per_revision(helm, kubectl, control):
     helm("install thu ./plain")
 
     for _ in range(2):
-        helm("upgrade thu ./plain", *(["--dry-run=server"] if control else []))
+        helm("upgrade thu ./plain", *(["--history-max=2"] if control else []))
 
     assert names(kubectl.get("secrets")) == [f"sh.helm.release.v1.thu.v{n}" for n in (1, 2, 3)]
 
@@ -159,16 +170,15 @@ def test_history_max(helm, kubectl):
 
 
 @claim(
-    "A release's state is that Secret: Helm reports from it, not from the objects that it made.",
+    "The place where a release's state is kept is a Secret.",
     section=STATE,
     needs=["api"],
-    control=Control("the Secret is left alone", fails_on='helm.fails("status thu")'),
+    control=Control("the release's object is deleted instead", fails_on='helm.fails("status thu")'),
 )
 def test_release_lives_in_secret(helm, kubectl, control):
     helm("install thu ./plain")
 
-    if not control:
-        kubectl("delete secret sh.helm.release.v1.thu.v1")
+    kubectl("delete configmap thu" if control else "delete secret sh.helm.release.v1.thu.v1")
 
     assert "release: not found" in helm.fails("status thu").stderr
     assert kubectl.get("configmap thu").metadata.annotations["meta.helm.sh/release-name"] == "thu"

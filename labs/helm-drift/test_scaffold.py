@@ -1,6 +1,6 @@
 """What helm create writes, and what it renders to."""
 
-from kindlab import Erratum, claim
+from kindlab import Control, claim
 
 from .lesson import SOURCE
 
@@ -17,13 +17,10 @@ def test_scaffold_source_size(helm, shell):
 
 
 @claim(
-    "helm template turns the scaffold into 100 lines and 4 objects: 3.8 lines of source for each.",
+    "helm template turns the sample chart into 100 lines of YAML and 4 objects, which is 3.8 lines "
+    "of source for each line of output.",
     section=SOURCE,
-    erratum=Erratum(
-        "Helm 4.2 prints 103 lines, or 3.7 lines of source for each. The three extra lines are "
-        "blank, and the 4 objects are the same.",
-        helm=">=4.2",
-    ),
+    notes=["Helm 4.2 prints three blank lines as well, so wc -l counts 103 there."],
 )
 def test_scaffold_render_size(helm, shell, versions):
     helm("create thu")
@@ -32,25 +29,35 @@ def test_scaffold_render_size(helm, shell, versions):
     rendered = helm("template thu ./thu")
 
     lines = rendered.stdout.splitlines()
-    expected = (103, 3.7) if versions["helm"].release >= (4, 2) else (100, 3.8)
-    assert (len(lines), round(source / len(lines), 1)) == expected
+    filled = len([line for line in lines if line])
+    assert (filled, round(source / filled, 1)) == (100, 3.8)
+    assert lines.count("") == (3 if versions["helm"].release >= (4, 2) else 0)
     objects = rendered.documents()
     assert [item.kind for item in objects] == ["ServiceAccount", "Service", "Deployment", "Pod"]
     assert objects[-1].metadata.annotations == {"helm.sh/hook": "test"}  # so an install makes 3
 
 
 @claim(
-    "One chart serves dev, staging and production through three values files.",
+    "Because it has parameters, one chart can be installed for dev, staging and production with "
+    "three different values files.",
     section=SOURCE,
+    needs=["api"],
+    control=Control("the template has a fixed tag for its parameter", fails_on="images == {"),
 )
-def test_one_chart_three_environments(helm):
-    helm("create thu")
+def test_one_chart_three_environments(scaffold, helm, kubectl, shell, control):
+    if control:
+        fix = "s/.Values.image.tag | default //"
+        shell(f"sed -i.bak '{fix}' thu/templates/deployment.yaml && rm thu/templates/*.bak")
 
-    def rendered_for(environment):
-        values = f"environments/{environment}.yaml"
-        (deployment,) = helm.template("thu ./thu -s templates/deployment.yaml -f", values)
-        return deployment.spec.replicas, deployment.spec.template.spec.containers[0].image
+    for environment in ("dev", "staging", "production"):
+        helm(f"install {environment} ./thu -f environments/{environment}.yaml")
 
-    assert rendered_for("dev") == (1, "nginx:1.30-alpine")
-    assert rendered_for("staging") == (2, "nginx:1.29-alpine")
-    assert rendered_for("production") == (5, "nginx:1.28-alpine")
+    images = {
+        deployment.metadata.name: deployment.spec.template.spec.containers[0].image
+        for deployment in kubectl.get("deployments")
+    }
+    assert images == {
+        "dev-thu": "nginx:1.30-alpine",
+        "staging-thu": "nginx:1.29-alpine",
+        "production-thu": "nginx:1.28-alpine",
+    }

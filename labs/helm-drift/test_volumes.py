@@ -76,7 +76,7 @@ def test_reinstall_finds_old_data(helm, kubectl, wait, control):
 
 
 @claim(
-    "After a few trial installs, orphaned PVCs have piled up and still hold their storage.",
+    "After a few trials, orphaned PVCs have piled up in the namespace and still take up space.",
     section=LEFTOVERS,
     needs=["pods"],
     control=Control("every trial has the same name", fails_on="len(orphans) == 3"),

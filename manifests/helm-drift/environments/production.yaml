@@ -1,3 +1,2 @@
-replicaCount: 5
 image:
   tag: 1.28-alpine

@@ -1,3 +1,2 @@
-replicaCount: 2
 image:
   tag: 1.29-alpine

@@ -26,11 +26,3 @@ spec:
         - name: host
           hostPath:
             path: {{ .Values.hostPath }}
-{{- if lookup "v1" "Namespace" "" .Release.Namespace }}
----
-# Rendered only when Helm can ask a cluster.
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: {{ .Release.Name }}-surprise
-{{- end }}
