@@ -41,7 +41,7 @@ def test_pause_batches_changes(
     assert f"Image: {V29}" in tenth
     assert "MESSAGE: bonjour" in tenth
     assert list(history()) == [7, 8, 9, 10]
-    evidence.figure("hash", new.removeprefix("vitrine-"), lesson="79597b576c")
+    evidence.figure("hash", new.removeprefix("vitrine-"))
     evidence.note("9 never ran: between the two changes, the template was that of an old revision.")
 
 

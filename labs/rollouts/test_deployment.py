@@ -76,8 +76,8 @@ def test_pod_template_hash(kubectl, wait, deploy, evidence):
         assert pod.metadata.name.startswith(f"vitrine-{suffix}-")
         assert (pod.metadata.ownerReferences[0].name, image_of(pod)) == (name, image)
     assert hashes[V29] != hashes[V30]
-    evidence.figure("hash for 1.29", hashes[V29], lesson="7c56cd65dc")
-    evidence.figure("hash for 1.30", hashes[V30], lesson="7dfc8c89b5")
+    evidence.figure("hash for 1.29", hashes[V29])
+    evidence.figure("hash for 1.30", hashes[V30])
 
 
 @claim(

@@ -31,7 +31,8 @@ SLOW_TO_STOP = new_version(
     erratum=Erratum(
         "Once the lesson's pod is made slow to stop, here by adding a preStop pause, well over 5 "
         "pods run at once. maxSurge limits what the ReplicaSets ask for, which does stay within 5. "
-        "A pod leaves that count as soon as it is Terminating, but it runs until it has stopped.",
+        "A pod leaves that count as soon as it is Terminating, but it runs until it has stopped. "
+        "The minimum of 3 available pods holds.",
         severity="minor",
         wording="Les ReplicaSets ne demanderont donc jamais plus de 5 Pods à eux deux. Ceux qui "
         "sont en cours d'arrêt (Terminating) échappent à ce compte : si l'application est lente à "
