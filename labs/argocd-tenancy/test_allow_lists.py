@@ -7,8 +7,9 @@ from .workloads import admin_binding, config_map
 
 
 @claim(
-    "In the default project a team can deploy from any repository into another team's namespace, "
-    "and make itself cluster-admin, because the sync runs on Argo CD's rights and not the user's.",
+    "RBAC alone does not keep a team from deploying a personal repository into another team's "
+    "namespace, or from making itself cluster-admin, because users borrow the strong rights of "
+    "Argo CD's ServiceAccount. An AppProject is the filter that does.",
     section=MOTIVE,
     needs=["argocd"],
     control=Control("the Application is in a new project", fails_on='phase == "Succeeded"'),

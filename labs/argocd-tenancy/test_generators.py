@@ -27,32 +27,46 @@ def on_each_cluster(template, name):
 
 
 @claim(
-    "The list generator makes one Application for each element.",
+    "The list generator makes Applications from a static list.",
     section=MECHANISM,
     needs=["argocd"],
-    control=Control("one element is left out", fails_on="sorted(applications) =="),
+    control=Control(
+        "the same three come from the clusters generator", fails_on="after_a_new_cluster =="
+    ),
 )
-def test_list_generator(argocd, template, control):
-    tenants = ["alpha", "beta"] if control else ["alpha", "beta", "gamma"]
+def test_list_generator(argocd, template, clusters, control):
+    names = ["c1", "c2", "c3"]
+    registered = clusters(*names)
+    listed = elements("name", *map(argocd.name, names))
+    application = template("any", namespace="{{name}}-ns")
+    application["metadata"]["name"] = "{{name}}"
 
-    argocd.application_set(
-        "tenants", [elements("tenant", *tenants)], template("{{tenant}}", namespace="{{tenant}}-ns")
-    )
+    argocd.application_set("fleet", [registered if control else listed], application)
 
-    applications = argocd.applications()
-    assert sorted(applications) == ["alpha", "beta", "gamma"]
-    assert applications["beta"].spec.destination.namespace == "beta-ns"
+    assert sorted(argocd.applications()) == names
+    assert argocd.applications()["c2"].spec.destination.namespace == argocd.name("c2-ns")
+
+    clusters("c4")
+    argocd.refresh_set("fleet")
+
+    after_a_new_cluster = sorted(argocd.applications())
+    assert after_a_new_cluster == names
 
 
 @claim(
-    "The clusters generator follows the registered clusters: a new one gets its 20 services by "
-    "itself, and 5 clusters make 100 Applications.",
+    "Five clusters with 20 services need 100 Applications, and each new cluster 20 more. A "
+    "generator turns that repetition into data: the clusters generator takes the registered "
+    "clusters.",
     section=MOTIVE,
     needs=["argocd"],
-    control=Control("only three clusters are registered at first", fails_on="== 80"),
+    control=Control("the four clusters are in a static list", fails_on="100 Applications exist"),
 )
 def test_clusters_generator(argocd, template, clusters, wait, control):
-    registered = clusters("c1", "c2", "c3", *([] if control else ["c4"]))
+    names = ["c1", "c2", "c3", "c4"]
+    registered = clusters(*names)
+    if control:
+        rows = [{"name": argocd.name(n), "server": argocd.destination()["server"]} for n in names]
+        registered = {"list": {"elements": rows}}
     services = elements("service", *(f"s{number}" for number in range(20)))
     matrix = {"matrix": {"generators": [registered, services]}}
     argocd.application_set("fleet", [matrix], on_each_cluster(template, "{{name}}-{{service}}"))
@@ -60,18 +74,21 @@ def test_clusters_generator(argocd, template, clusters, wait, control):
 
     clusters("c5")
 
-    wait.until("100 Applications exist", lambda: len(argocd.applications()), equals=100)
+    wait.until("100 Applications exist", lambda: len(argocd.applications()), equals=100, within=60)
     assert argocd.applications()["c5-s19"].spec.destination.server.endswith("-c5")
 
 
 @claim(
-    "The basic generators are list, clusters, git, pullRequest and scmProvider, and matrix and "
-    "merge combine them. (Checked in the schema only: pullRequest and scmProvider need a forge, "
-    "and the others have claims of their own.)",
+    "An ApplicationSet has the basic generators list, clusters, git, pullRequest and "
+    "scmProvider, and two that combine others, matrix and merge.",
     section=MECHANISM,
     needs=["argocd-schema"],
+    notes=[
+        "This is read from the ApplicationSet's schema. pullRequest and scmProvider were not run.",
+        "Argo CD 3.4 has two more generators, clusterDecisionResource and plugin.",
+    ],
 )
-def test_other_generators(kubectl, evidence):
+def test_other_generators(kubectl):
     (version,) = kubectl.get("crd applicationsets.argoproj.io").spec.versions
     spec = version.schema.openAPIV3Schema.properties.spec
     generators = spec.properties.generators["items"].properties
@@ -79,7 +96,7 @@ def test_other_generators(kubectl, evidence):
     basic = {"list", "clusters", "git", "pullRequest", "scmProvider"}
     combining = {name for name, kind in generators.items() if "generators" in kind.properties}
     assert combining == {"matrix", "merge"}
-    evidence.note("The lesson leaves out two more. `selector` is a filter, not a generator.")
+    # `selector` is a filter, not a generator.
     assert set(generators) - combining == basic | {"clusterDecisionResource", "plugin", "selector"}
 
 
@@ -87,22 +104,29 @@ def test_other_generators(kubectl, evidence):
     "The git generator makes Applications from a scan of directories, or from reading files.",
     section=MECHANISM,
     needs=["argocd"],
-    control=Control("one directory is outside the scanned one", fails_on='annotated("from") =='),
+    control=Control(
+        "the tenants' directories are scanned, and their files not read",
+        fails_on='annotated("from") ==',
+    ),
 )
 def test_git_generator(argocd, git, template, annotated, control):
     files = {
         "apps/web/a.yaml": "{}",
-        f"{'attic' if control else 'apps'}/api/a.yaml": "{}",
-        "tenants/one.yaml": {"tenant": "alpha", "tier": "large"},
+        "apps/api/a.yaml": "{}",
+        "tenants/alpha/config.yaml": {"tier": "large"},
     }
     source = {"repoURL": git.commit("fleet", files), "revision": "main"}
-    directories = {"git": source | {"directories": [{"path": "apps/*"}]}}
-    read_files = {"git": source | {"files": [{"path": "tenants/*.yaml"}]}}
 
+    def scan(folder):
+        return {"git": source | {"directories": [{"path": f"{folder}/*"}]}}
+
+    read = {"git": source | {"files": [{"path": "tenants/*/config.yaml"}]}}
+    name = "{{path.basename}}"
+
+    argocd.application_set("dirs", [scan("apps")], template(name, {"from": "{{path}}"}))
     argocd.application_set(
-        "dirs", [directories], template("{{path.basename}}", {"from": "{{path}}"})
+        "files", [scan("tenants") if control else read], template(name, {"from": "{{tier}}"})
     )
-    argocd.application_set("files", [read_files], template("{{tenant}}", {"from": "{{tier}}"}))
 
     assert annotated("from") == {"api": "apps/api", "web": "apps/web", "alpha": "large"}
 
@@ -112,14 +136,21 @@ def test_git_generator(argocd, git, template, annotated, control):
     "Applications.",
     section=MECHANISM,
     needs=["argocd"],
-    control=Control("there are three apps", fails_on="sorted(argocd.applications()) =="),
+    control=Control(
+        "the two generators stand side by side, with no matrix",
+        fails_on="sorted(argocd.applications()) ==",
+    ),
 )
 def test_matrix_generator(argocd, template, clusters, control):
     names, apps = ["c1", "c2", "c3"], ["api", "db", "web", "worker"]
-    two = [clusters(*names), elements("app", *(apps[:3] if control else apps))]
-    application = on_each_cluster(template, "{{name}}-{{app}}")
+    two = [clusters(*names), elements("app", *apps)]
+    # With a fallback for each half, the name is valid for one generator's parameters too.
+    application = template("any")
+    cluster = '{{or .name "' + argocd.name("any") + '"}}'
+    application["metadata"]["name"] = cluster + '-{{or .app "any"}}'
+    generators = two if control else [{"matrix": {"generators": two}}]
 
-    argocd.application_set("two", [{"matrix": {"generators": two}}], application)
+    assert argocd.application_set("two", generators, application, goTemplate=True).status == "False"
 
     assert sorted(argocd.applications()) == [f"{name}-{app}" for name in names for app in apps]
 
@@ -134,16 +165,16 @@ def test_matrix_generator(argocd, template, clusters, control):
     "to all, and the other clusters keep theirs.",
     section=MECHANISM,
     needs=["argocd"],
+    notes=["In Argo CD 3.4, an override that matches no entry of the first generator is dropped."],
     control=Control("the override names another cluster", fails_on='annotated("replicas") =='),
 )
-def test_merge_generator(argocd, template, annotated, evidence, control):
+def test_merge_generator(argocd, template, annotated, control):
     def merged(*overrides):
         common = [{"cluster": name, "replicas": "1"} for name in ("dev", "test", "prod")]
         generators = [{"list": {"elements": list(rows)}} for rows in (common, overrides)]
         return [{"merge": {"mergeKeys": ["cluster"], "generators": generators}}]
 
     override = {"cluster": "dev" if control else "prod", "replicas": "5"}
-    evidence.note("An override that matches no entry of the first generator is dropped.")
     unmatched = {"cluster": "lab", "replicas": "9"}
 
     argocd.application_set(

@@ -1,8 +1,10 @@
 """Which kinds of object an AppProject lets through."""
 
+from itertools import count
+
 import pytest
 
-from kindlab import Control, Erratum, claim
+from kindlab import Control, claim
 
 from .lesson import MECHANISM, PRACTICE, SUMMARY
 from .workloads import admin_binding, config_map, limit_range, manifest, quota
@@ -16,9 +18,10 @@ CONFIG_MAPS = {"group": "", "kind": "ConfigMap"}
 @pytest.fixture
 def sync(argocd, git):
     """Syncs objects through an Application of their own, since one refusal stops a whole sync."""
+    numbers = count(1)
 
     def sync(project, *objects):
-        name = objects[0]["kind"].lower()
+        name = f"{next(numbers)}-{objects[0]['kind'].lower()}"
         repo = git.commit(name, {f"{item['kind']}.yaml": item for item in objects})
         return argocd.sync(argocd.application(name, repo, project=project))
 
@@ -52,8 +55,8 @@ def test_cluster_kinds_closed_by_default(argocd, sync, api, namespace, control):
 
 
 @claim(
-    "With only Namespace in clusterResourceWhitelist, a Namespace syncs and a ClusterRoleBinding "
-    "is denied.",
+    "With only Namespace in clusterResourceWhitelist, that is the only cluster-scoped kind that "
+    "a project can create.",
     section=MECHANISM,
     needs=["argocd"],
     control=Control("ClusterRoleBinding is whitelisted too", fails_on='refused.phase == "Failed"'),
@@ -97,9 +100,13 @@ def test_namespaced_kinds_open_by_default(argocd, sync, kubectl, control):
     "Application cannot raise the quota that the platform team set.",
     section=PRACTICE,
     needs=["argocd"],
+    notes=[
+        "In Argo CD 3.4, LimitRange needs a blacklist entry of its own. The list guards only what "
+        "goes through Argo CD: a tenant whom RBAC lets edit quotas can still do so with kubectl."
+    ],
     control=Control("the blacklist is empty", fails_on='refused.phase == "Failed"'),
 )
-def test_namespace_blacklist_closes_one_kind(argocd, sync, kubectl, namespace, evidence, control):
+def test_namespace_blacklist_closes_one_kind(argocd, sync, kubectl, namespace, control):
     kubectl.apply(quota("1Gi"))
     project = argocd.project("team", namespaceResourceBlacklist=[] if control else [QUOTAS])
 
@@ -112,7 +119,6 @@ def test_namespace_blacklist_closes_one_kind(argocd, sync, kubectl, namespace, e
     assert allowed.phase == "Succeeded"
     assert kubectl.get("configmap web").data == {"from": "git"}
 
-    evidence.note("LimitRange needs an entry of its own, and only the Argo CD route is guarded.")
     assert kubectl.get("limitrange ceiling").spec.limits[0].max.memory == "64Gi"
     kubectl("create role quotas --verb=get,patch --resource=resourcequotas")
     kubectl(f"create rolebinding quotas --role=quotas --user={namespace}")
@@ -121,31 +127,44 @@ def test_namespace_blacklist_closes_one_kind(argocd, sync, kubectl, namespace, e
 
 
 @claim(
-    "Cluster-scoped kinds are governed by an allow list and namespaced kinds by a deny list.",
+    "Two of an AppProject's main fields point in opposite directions: clusterResourceWhitelist "
+    "allows only the kinds that it names, and namespaceResourceBlacklist denies only those.",
     section=SUMMARY,
     needs=["argocd"],
-    erratum=Erratum(
-        "Each scope has both lists, and a kind must pass the whitelist and miss the blacklist. "
-        "Only the defaults are opposite: an unset namespaceResourceWhitelist allows every kind, an "
-        "unset clusterResourceWhitelist none. So clusterResourceBlacklist closes a whitelisted "
-        "kind, and namespaceResourceWhitelist closes every kind that it does not name."
+    notes=[
+        "Argo CD 3.4 also has the other two lists. clusterResourceBlacklist closes a kind that "
+        "the whitelist allows, and namespaceResourceWhitelist closes every kind that it does not "
+        "name."
+    ],
+    control=Control(
+        "each kind is in its scope's opposite list", fails_on="refused_by(project) == closed"
     ),
-    control=Control("the two other lists are left out", fails_on='binding.phase == "Failed"'),
 )
-def test_one_list_for_each_scope(argocd, sync, api, namespace, control):
-    others = {"clusterResourceBlacklist": [BINDINGS], "namespaceResourceWhitelist": [CONFIG_MAPS]}
+def test_one_list_for_each_scope(argocd, sync, namespace, control):
     everything = [{"group": "*", "kind": "*"}]
-    project = argocd.project(
-        "team", clusterResourceWhitelist=everything, **{} if control else others
+    lists = {"clusterResourceWhitelist": [NAMESPACES], "namespaceResourceBlacklist": [QUOTAS]}
+    if control:
+        lists = {
+            "clusterResourceWhitelist": everything,
+            "clusterResourceBlacklist": [NAMESPACES],
+            "namespaceResourceWhitelist": [QUOTAS],
+        }
+    project = argocd.project("team", **lists)
+    wanted = [manifest("v1", "Namespace", f"{namespace}-new"), config_map("web")]
+
+    def refused_by(project):
+        return sorted(reasons(sync(project, *wanted, quota("1Gi"), admin_binding(namespace))))
+
+    def closed_in(project):
+        return not_permitted(QUOTAS, project) + not_permitted(BINDINGS, project)
+
+    assert refused_by(project) == closed_in(project)
+    assert sync(project, *wanted).phase == "Succeeded"
+
+    other = argocd.project(
+        "other",
+        clusterResourceWhitelist=everything,
+        clusterResourceBlacklist=[BINDINGS],
+        namespaceResourceWhitelist=[CONFIG_MAPS],
     )
-
-    binding = sync(project, admin_binding(namespace))
-    unlisted = sync(project, quota("1Gi"))
-    listed = sync(project, config_map("web"))
-
-    assert binding.phase == "Failed"
-    assert reasons(binding) == not_permitted(BINDINGS, project)
-    assert api.find("clusterrolebindings", namespace) is None
-    assert reasons(unlisted) == not_permitted(QUOTAS, project)
-    assert api.find("resourcequotas", "budget") is None
-    assert listed.phase == "Succeeded"
+    assert refused_by(other) == closed_in(other)

@@ -10,12 +10,14 @@ from .lesson import PRACTICE
 from .workloads import config_map, deployment, elements, limit_range, manifest, pod_spec, quota
 
 AUTOMATED = {"automated": {}}
-MEMORY, TIER = "nvidia.com/gpu.memory", "gpu.homelab/tier"
+# Not NVIDIA's own label, which the demo would overwrite on a real GPU node.
+MEMORY = "example.com/gpu.memory"
+TIER = "gpu.homelab/tier"
 
 
 @claim(
-    "A project's destinations permit a deployment without bounding what it consumes. Only "
-    "ResourceQuota and LimitRange do that.",
+    "A project's destinations permit a deployment without bounding what it consumes. That "
+    "boundary is made by ResourceQuota and LimitRange.",
     section=PRACTICE,
     needs=["argocd"],
     control=Control("the quotas are large enough", fails_on='"exceeded quota: budget" in'),
@@ -77,36 +79,64 @@ def label_node(kubectl):
 
 
 @claim(
-    "Node labels are strings, so no selector can ask for 24 GB or more of GPU memory. With a tier "
-    "label passed through a list generator, one template places tenants on different node groups.",
+    "GPU Feature Discovery's labels are strings, so a comparing selector such as 24 GB or more "
+    "cannot be used. With a tier label whose values a list generator passes for each tenant, one "
+    "template makes apps that land on different node groups.",
     section=PRACTICE,
     needs=["argocd"],
     erratum=Erratum(
-        "Node affinity has the operators Gt and Lt, which read a label as an integer, so "
-        "nvidia.com/gpu.memory Gt 24575 selects nodes with 24 GiB or more. It is nodeSelector that "
-        "can only test equality. The tier label works as described."
+        "A nodeSelector cannot compare, but node affinity can: its operator Gt reads a label as an "
+        "integer. The tier label works as described. The commands use a label of their own, so as "
+        "to leave those of real GPU nodes alone.",
+        severity="minor",
+        wording="nodeSelectorでは、ラベルの値の大小を比べられません。nodeAffinityのGtなら整数として"
+        "比較できますが、gpu.homelab/tierのようなラベルを用意しておくと、"
+        "ワークロードはしきい値を書かずに規模を指定できます。",
     ),
-    control=Control("the node has 16 GiB", fails_on='wanting_more_than(24575) == "placed"'),
+    notes=[
+        "A tier label remains a good choice. Public node listings show the 24 GB A10 with "
+        "nvidia.com/gpu.memory=23028, in MiB, and a threshold of 24 GiB excludes that value."
+    ],
+    control=Control("the label's value is no integer", fails_on="as_written("),
     exclusive="node-labels",
 )
-def test_node_tier_label(argocd, git, kubectl, api, wait, label_node, control):
+def test_node_tier_label(demo, as_written, argocd, git, kubectl, api, wait, label_node, control):
+    demo(f"""
+        kubectl label nodes --all {MEMORY}={"23028Mi" if control else 23028}
+        for mib in 24575 20000; do kubectl apply -f - <<EOF
+        apiVersion: v1
+        kind: Pod
+        metadata: {{name: over-$mib}}
+        spec:
+          containers: [{{name: nginx, image: "nginx:1.30-alpine"}}]
+          affinity:
+            nodeAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+                nodeSelectorTerms:
+                  - matchExpressions: [{{key: {MEMORY}, operator: Gt, values: ["$mib"]}}]
+        EOF
+        done
+    """)
+    demo("kubectl wait pod/over-20000 --for=condition=PodScheduled --timeout=30s", check=False)
+    seen = demo.show("""
+        scheduled='.status.conditions[?(@.type=="PodScheduled")].status'
+        kubectl get pods -o custom-columns="POD:.metadata.name,SCHEDULED:$scheduled"
+    """).stdout.split()[2:]
+    demo(f"kubectl label nodes --all {MEMORY}-")
+
     def placed(name):
         found = wait.until(
             f"{name} is decided on", lambda: condition(api.get("pods", name), "PodScheduled")
         )
         return "placed" if found.status == "True" else found.message
 
-    def wanting_more_than(megabytes):
-        term = {"matchExpressions": [{"key": MEMORY, "operator": "Gt", "values": [str(megabytes)]}]}
-        required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
-        spec = pod_spec(affinity={"nodeAffinity": required})
-        kubectl.apply(manifest("v1", "Pod", f"over-{megabytes}", spec=spec))
-        return placed(f"over-{megabytes}")
-
     unplaced = "didn't match Pod's node affinity/selector"
-    label_node(f"{MEMORY}={16384 if control else 24576}")
-    assert unplaced in wanting_more_than(24576)
-    assert wanting_more_than(24575) == "placed"
+    if not as_written(seen == ["over-20000", "False", "over-24575", "False"]):
+        assert seen == ["over-20000", "True", "over-24575", "False"]
+        assert unplaced in placed("over-24575")
+        comparing = manifest("v1", "Pod", "plain", spec=pod_spec(nodeSelector={MEMORY: ">20000"}))
+        refusal = kubectl.fails("apply -f", kubectl.shell.write("pod.yaml", comparing).name)
+        assert 'spec.nodeSelector: Invalid value: ">20000"' in refusal.stderr
 
     pod = manifest("v1", "Pod", "TENANT", spec=pod_spec(nodeSelector={TIER: "TIER"}))
     jsonnet = json.dumps(pod).replace('"TENANT"', "tenant").replace('"TIER"', "tier")

@@ -33,8 +33,8 @@ def app_under(argocd, git):
 
 
 @claim(
-    "A sync passes under an allow window, and is blocked under a deny window and where the two "
-    "overlap: deny wins.",
+    "Sync windows open and close syncing. Where an allow window and a deny window overlap, deny "
+    "wins.",
     section=MECHANISM,
     needs=["argocd"],
     control=Control("the overlapping window is an allow", fails_on="both syncs stay blocked"),
@@ -62,31 +62,77 @@ def test_deny_window_beats_allow(argocd, app_under, api, wait, control):
     section=MECHANISM,
     needs=["argocd"],
     erratum=Erratum(
-        "manualSync never stops anything: it only exempts manual syncs from a block that is there "
-        "already. On a deny window the effect is as described. Within an allow window automated "
-        "syncs go on, with or without the flag."
+        "That is true of a deny window only. Within an allow window with manualSync: true, "
+        "automated syncs go on. It is the deny that stops them: the flag lets manual syncs "
+        "through a block that is there already.",
+        severity="error",
+        wording="denyのウィンドウは同期を止めますが、manualSync: trueを付けておくと、"
+        "手動の同期だけは通ります。allowのウィンドウに付けても、その時間帯の自動同期は止まりません。",
     ),
-    control=Control("the first window is an allow", fails_on='"Sync prevented by sync window" in'),
+    control=Control("the window is a deny", fails_on="as_written("),
 )
-def test_manual_sync_window(argocd, app_under, kubectl, api, wait, control):
-    automated = {"syncPolicy": {"automated": {}}}
-    first = window("allow" if control else "deny", manualSync=True)
-
-    kubectl.apply(app_under("deny", first, **automated))
-    argocd.refresh("deny")
-    wait.until(
-        "the log has caught up", lambda: argocd.log("deny"), contains="Reconciliation completed"
+def test_manual_sync_window(
+    demo, as_written, guestbook, argocd, app_under, kubectl, api, wait, namespace, control
+):
+    name = argocd.name("web")
+    demo(f"""
+        kubectl apply -f - <<EOF
+        apiVersion: argoproj.io/v1alpha1
+        kind: AppProject
+        metadata: {{name: {name}, namespace: argocd}}
+        spec:
+          sourceRepos: ["$REPO"]
+          destinations: [{{server: "*", namespace: {namespace}}}]
+          syncWindows:
+            - kind: {"deny" if control else "allow"}
+              manualSync: true
+              schedule: "* * * * *"
+              duration: 1h
+              applications: ["*"]
+        EOF
+        kubectl apply -f - <<EOF
+        apiVersion: argoproj.io/v1alpha1
+        kind: Application
+        metadata: {{name: {name}, namespace: argocd}}
+        spec:
+          project: {name}
+          source: {{repoURL: "$REPO", path: guestbook}}
+          destination: {{name: in-cluster, namespace: {namespace}}}
+          syncPolicy: {{automated: {{}}}}
+        EOF
+    """)
+    demo(
+        f"""
+        kubectl wait -n argocd application/{name} --timeout=60s \\
+          --for=jsonpath='{{.status.sync.status}}'=Synced
+        """,
+        check=False,
     )
-    assert "Sync prevented by sync window" in argocd.log("deny")
-    assert api.find("configmaps", "deny") is None
+    seen = demo.show(f"""
+        automated=.status.operationState.operation.initiatedBy.automated
+        kubectl get -n argocd application/{name} \\
+          -o custom-columns=STATUS:.status.sync.status,AUTOMATED:$automated
+    """).stdout.split()[2:]
+    if not as_written(seen == ["OutOfSync", "<none>"]):
+        assert seen == ["Synced", "true"]
+        assert api.get("services", "guestbook-ui").spec.ports[0].port == 80
+    demo(f"kubectl delete -n argocd application/{name} appproject/{name}")
 
-    argocd.start_sync("deny")
+    for short, flag in {"bare": False, "flagged": True}.items():
+        deny = window("deny", manualSync=flag)
+        kubectl.apply(app_under(short, deny, syncPolicy={"automated": {}}))
+        wait.until(
+            "the automated sync has been stopped",
+            lambda short=short: argocd.log(short),
+            contains="Sync prevented by sync window",
+        )
+        assert api.find("configmaps", short) is None
+
+    argocd.start_sync("bare")
+    argocd.start_sync("flagged")
     wait.until(
-        "the manual sync has passed", lambda: argocd.outcome("deny").phase, equals="Succeeded"
+        "the manual sync has passed", lambda: argocd.outcome("flagged").phase, equals="Succeeded"
     )
-    assert api.get("configmaps", "deny").data == {"from": "git"}
-
-    kubectl.apply(app_under("allow", window("allow", manualSync=True), **automated))
-    outcome = argocd.outcome("allow")
-    assert (outcome.phase, outcome.operation.initiatedBy) == ("Succeeded", {"automated": True})
-    assert api.get("configmaps", "allow").data == {"from": "git"}
+    assert api.get("configmaps", "flagged").data == {"from": "git"}
+    wait.holds("the other is held", lambda: argocd.outcome("bare").message, equals=HELD, seconds=2)
+    assert api.find("configmaps", "bare") is None

@@ -10,8 +10,8 @@ STRICT = ["missingkey=error"]
 
 
 @claim(
-    "The default engine only substitutes. With goTemplate: true a template has conditions and "
-    "loops, and its references need a leading dot.",
+    "The default engine, fasttemplate, only substitutes variables. Conditions and loops need "
+    "goTemplate: true, which also changes references to the form with a dot.",
     section=MECHANISM,
     needs=["argocd"],
     control=Control("the second set uses the default engine", fails_on='annotated("out") =='),
@@ -32,34 +32,63 @@ def test_template_engines(argocd, template, annotated, control):
 
 
 @claim(
-    "A key that does not exist silently becomes an empty string, which can make an Application "
-    "with no name. goTemplateOptions: [missingkey=error] turns that into an error.",
+    "With missingkey=error in goTemplateOptions, a key that does not exist gives an error instead "
+    "of silently becoming an empty string, which prevents an Application with an empty name.",
     section=MECHANISM,
     needs=["argocd"],
     erratum=Erratum(
-        "A missing key does not become empty. The default engine leaves {{key}} as it stands, and "
-        "a Go template prints <no value>. In a name either is invalid, so no Application is made. "
-        "missingkey=error does give an error, but only together with goTemplate: true."
+        "The advice is right, but without the option a missing key becomes the text <no value>, "
+        "not an empty string. That is invalid in a name, so no Application is made. In a field "
+        "such as the destination's namespace, it is written without an error.",
+        severity="minor",
+        wording="存在しないキーは、既定では<no value>という文字列になり、そのままApplicationに"
+        "入り込むことがあります。goTemplateOptionsにmissingkey=errorを書いておけば、"
+        "生成の時点でエラーになります。",
     ),
+    notes=[
+        "In Argo CD 3.4 the option works only together with goTemplate: true. The default engine "
+        "leaves an unknown {{key}} as it stands."
+    ],
     control=Control("missingkey=error is left out", fails_on='strict.status == "True"'),
 )
-def test_missing_key(argocd, template, annotated, control):
+def test_missing_key(demo, as_written, guestbook, argocd, template, control):
+    name = argocd.name("web")
+    demo(f"""
+        kubectl apply -f - <<EOF
+        apiVersion: argoproj.io/v1alpha1
+        kind: ApplicationSet
+        metadata: {{name: {name}, namespace: argocd}}
+        spec:
+          goTemplate: true
+          generators: [list: {{elements: [tenant: alpha]}}]
+          template:
+            metadata: {{name: {name}}}
+            spec:
+              project: default
+              source: {{repoURL: "$REPO", path: guestbook}}
+              destination: {{name: in-cluster, namespace: "team-{{{{.absent}}}}"}}
+        EOF
+        kubectl wait -n argocd application/{name} --for=create --timeout=120s
+    """)
+    seen = demo.show(f"""
+        kubectl get -n argocd application/{name} \\
+          -o jsonpath='{{.spec.destination.namespace}}{{"\\n"}}'
+    """)
+    if not as_written(seen.stdout == "team-\n"):
+        assert seen.stdout == "team-<no value>\n"
+        named = argocd.application_set("named", ALPHA, template("{{.absent}}"), goTemplate=True)
+        assert '<no value>" is invalid: metadata.name' in named.message
+
     def generate(name, text, **spec):
         return argocd.application_set(name, ALPHA, template(name, {"out": text}), **spec)
 
-    generate("fast", "{{absent}}")
-    generate("fast-strict", "{{absent}}", goTemplateOptions=STRICT)
-    generate("go", "{{.absent}}", goTemplate=True)
     strict = generate(
         "strict", "{{.absent}}", goTemplate=True, goTemplateOptions=[] if control else STRICT
     )
-    named = argocd.application_set("named", ALPHA, template("{{.absent}}"), goTemplate=True)
+    generate("fast", "{{absent}}", goTemplateOptions=STRICT)
 
     assert strict.status == "True"
     assert 'map has no entry for key "absent"' in strict.message
-    assert '<no value>" is invalid: metadata.name' in named.message
-    assert annotated("out") == {
-        "fast": "{{absent}}",
-        "fast-strict": "{{absent}}",
-        "go": "<no value>",
-    }
+    assert sorted(argocd.applications()) == ["fast", "web"]
+    assert argocd.applications()["fast"].metadata.annotations["out"] == "{{absent}}"
+    demo(f"kubectl delete -n argocd applicationset/{name}")

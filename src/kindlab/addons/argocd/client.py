@@ -18,6 +18,7 @@ from kindlab.drive.waits import Wait
 NAMESPACE = "argocd"
 IN_CLUSTER = "https://kubernetes.default.svc"
 _REFRESH = "argocd.argoproj.io/refresh"
+_REFRESH_SET = "argocd.argoproj.io/application-set-refresh"
 _TOUCHED = "kindlab/touched"
 _STALE_SECONDS = 5
 # Makers before what they make, and projects after their users.
@@ -87,6 +88,16 @@ class ArgoCD:
         return self._wait.until(
             f"the ApplicationSet {short} has been reconciled",
             lambda: condition(self._api.get("applicationsets", self.name(short)), "ErrorOccurred"),
+        )
+
+    def refresh_set(self, short: str) -> None:
+        """Has Argo CD run the ApplicationSet's generators now, and waits until it has."""
+        name = self.name(short)
+        self._kubectl(f"annotate -n {self._home} applicationset {name} {_REFRESH_SET}=true")
+        self._wait.until(
+            f"Argo CD has refreshed the ApplicationSet {short}",
+            lambda: _REFRESH_SET in self._api.get("applicationsets", name).metadata.annotations,
+            equals=False,
         )
 
     def register_cluster(self, short: str) -> None:
