@@ -1,4 +1,8 @@
-"""The lesson's headings."""
+"""The lesson's headings, and where it gets Traefik's chart."""
+
+TRAEFIK_REPOSITORY = "https://traefik.github.io/charts"
+TRAEFIK_REGISTRY = "oci://ghcr.io/traefik/helm/traefik"
+TRAEFIK_VERSION = "41.6.1"
 
 FINDING = "Où trouver un chart"
 REPOSITORIES = "Dépôt HTTP ou registre OCI"

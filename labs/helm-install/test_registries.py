@@ -1,8 +1,8 @@
 """Charts in an OCI registry."""
 
-from kindlab import Control, Erratum, claim
+from kindlab import Control, claim
 
-from .lesson import REPOSITORIES, SECURITY
+from .lesson import REPOSITORIES, SECURITY, TRAEFIK_REGISTRY, TRAEFIK_REPOSITORY
 
 
 @claim(
@@ -12,7 +12,7 @@ from .lesson import REPOSITORIES, SECURITY
     needs=["internet", "chart:traefik", "host:traefik.github.io", "host:ghcr.io", "program:diff"],
 )
 def test_http_and_oci_agree(helm, shell, internet, traefik_chart):
-    http, oci = "https://traefik.github.io/charts", "oci://ghcr.io/traefik/helm/traefik"
+    http, oci = TRAEFIK_REPOSITORY, TRAEFIK_REGISTRY
 
     unpacked = f"--version {traefik_chart.version} --untar --untardir"
     internet.fetch(helm, f"pull {oci} {unpacked} oci")
@@ -32,23 +32,27 @@ def test_http_and_oci_agree(helm, shell, internet, traefik_chart):
 
 @claim(
     "A chart in a registry is named by its address: there is no repository to add, and no index to "
-    "update before a new version is seen.",
+    "update.",
     section=REPOSITORIES,
     needs=["registry"],
-    control=Control("the new version is not pushed", fails_on='newest() == "2.0.0"'),
+    control=Control("the chart comes from an HTTP repository", fails_on='newest() == "2.0.0"'),
 )
-def test_oci_needs_no_index(helm, shell, registry, control):
+def test_oci_needs_no_index(helm, shell, registry, chart_repository, control):
+    def publish(version):
+        helm(f"package memo --version {version}")
+        (chart_repository.publish if control else registry.push)(f"memo-{version}.tgz")
+
     def newest():
-        helm(f"upgrade --install m {registry.url}/memo --plain-http")
+        chart = "local/memo" if control else f"{registry.url}/memo --plain-http"
+        helm(f"upgrade --install m {chart}")
         return helm("get metadata m -o json").json().version
 
-    helm("package memo --version 1.0.0")
-    registry.push("memo-1.0.0.tgz")
+    publish("1.0.0")
+    if control:
+        helm("repo add local", chart_repository.url)
     assert newest() == "1.0.0"
 
-    helm("package memo --version 2.0.0")
-    if not control:
-        registry.push("memo-2.0.0.tgz")
+    publish("2.0.0")
     assert newest() == "2.0.0"
     assert shell('test -e "$HELM_CONFIG_HOME/repositories.yaml"', check=False).status == 1
 
@@ -57,9 +61,7 @@ def test_oci_needs_no_index(helm, shell, registry, control):
     "A version is only a tag. With Helm 4, installing oci://...@sha256:... guarantees the content.",
     section=SECURITY,
     needs=["registry"],
-    erratum=Erratum(
-        "Installing by digest does not take Helm 4: Helm 3 has done it since 3.17.", helm="<4"
-    ),
+    applies_to={"helm": ">=4"},
     control=Control(
         "the digest is taken after the tag has moved",
         fails_on='kubectl.get("configmap by-digest").data.message == "hello"',

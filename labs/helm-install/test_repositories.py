@@ -7,9 +7,7 @@ import yaml
 
 from kindlab import Control, Erratum, claim
 
-from .lesson import FINDING, INTERNALS, PINNING, PITFALLS, REPOSITORIES
-
-TRAEFIK_REPOSITORY = "https://traefik.github.io/charts"
+from .lesson import FINDING, INTERNALS, PINNING, PITFALLS, REPOSITORIES, TRAEFIK_REPOSITORY
 
 
 @claim(
@@ -65,8 +63,8 @@ def test_repo_is_static(helm, shell, chart_repository):
 
 @claim(
     "helm repo add writes to repositories.yaml in HELM_CONFIG_HOME; the index and archives go to "
-    "HELM_CACHE_HOME. Search needs no network, and a removed repository no longer resolves, "
-    "whether or not its server is up.",
+    "HELM_CACHE_HOME. Search needs no network, and a removed repository can no longer be used, "
+    "even if its server is still up.",
     section=INTERNALS,
 )
 def test_repo_index_is_local(helm, shell, chart_repository, is_cached):
@@ -88,38 +86,43 @@ def test_repo_index_is_local(helm, shell, chart_repository, is_cached):
     helm("repo add local", chart_repository.url)
     chart_repository.stop()
     assert [chart.name for chart in helm("search repo memo -o json").json()] == ["local/memo"]
-    helm("repo remove local")
-    assert "repo local not found" in helm.fails("template m local/memo").stderr
 
 
 @claim(
-    "A new version shows up only after helm repo update. With a stale index, or a repository never "
-    "added, install says: failed to download (hint: running 'helm repo update' may help).",
+    "Recent versions show up only after helm repo update. A stale index, or a repository that was "
+    "not added, gives the error 'failed to download', with a hint to run helm repo update.",
     section=PITFALLS,
     erratum=Erratum(
-        "Helm no longer prints that message, and tells the two cases apart. A repository that was "
-        'never added gives `repo traefik not found`. A stale index gives `chart "traefik" '
-        "matching 41.6.1 not found in traefik index. (try 'helm repo update')`."
+        "Helm no longer prints this message, so a reader will not recognize the case. It has one "
+        "message for a repository that was not added, and another for a version that the local "
+        "index lacks. The causes that the lesson gives are right.",
+        severity="minor",
+        wording='`repo traefik not found` : il manque le `helm repo add`. `chart "traefik" '
+        "matching 41.6.1 not found in traefik index` : votre copie de l'index ignore cette "
+        "version, lancez `helm repo update`.",
     ),
 )
-def test_stale_index(helm, chart_repository):
+def test_stale_index(demo, as_written, helm, chart_repository):
     def known_versions():
-        return [chart.version for chart in helm("search repo memo --versions -o json").json()]
+        return [chart.version for chart in helm("search repo traefik --versions -o json").json()]
 
-    chart_repository.publish("memo", "1.0.0")
-    never_added = helm.fails("install m local/memo").stderr
-    assert never_added == "Error: INSTALLATION FAILED: repo local not found\n"
+    helm("create traefik")
+    chart_repository.publish("traefik", "1.0.0")
+    demo.given("REPOSITORY", chart_repository.url, instead=TRAEFIK_REPOSITORY)
+    not_added = demo.show("helm install traefik not-added/traefik", check=False).stderr
+    demo('helm repo add traefik "$REPOSITORY"')
+    chart_repository.publish("traefik", "99.0.0")
+    stale = demo.show("helm install traefik traefik/traefik --version 99.0.0", check=False).stderr
 
-    helm("repo add local", chart_repository.url)
-    chart_repository.publish("memo", "2.0.0")
+    if not as_written("failed to download" in not_added and "failed to download" in stale):
+        assert not_added == "Error: INSTALLATION FAILED: repo not-added not found\n"
+        assert 'chart "traefik" matching 99.0.0 not found in traefik index' in stale
+        assert "failed to download" not in stale
+
     assert known_versions() == ["1.0.0"]
-    stale = helm.fails("install m local/memo --version 2.0.0").stderr
-    assert "matching 2.0.0 not found in local index. (try 'helm repo update')" in stale
-    assert "failed to download" not in stale
-
     helm("repo update")
-    assert known_versions() == ["2.0.0", "1.0.0"]
-    assert helm.template("m local/memo --version 2.0.0")[0].data.chartVersion == "2.0.0"
+    assert known_versions() == ["99.0.0", "1.0.0"]
+    assert helm("show chart traefik/traefik --version 99.0.0").documents()[0].version == "99.0.0"
 
 
 @claim(

@@ -27,12 +27,26 @@ def kinds_written(log):
     section=INTERNALS,
     needs=["pods"],
     erratum=Erratum(
-        "Helm merges the values, and checks them against the chart's schema, before it checks "
-        "kubeVersion. Swap those two steps."
+        "Helm merges the values before it checks `kubeVersion`. The order matters only for a chart "
+        "that fails both ways: the error about its values comes first.",
+        severity="minor",
+        wording="Une fois l'archive en cache, Helm fusionne les valeurs ; le contrôle de "
+        "`kubeVersion` vient ensuite, juste avant le rendu des modèles.",
     ),
     control=Control("the install does not --wait", fails_on='wait.holds("Helm waits"'),
 )
-def test_install_sequence(helm, kubectl, shell, api, wait, chart_repository, is_cached, control):
+def test_install_sequence(
+    demo, as_written, helm, kubectl, shell, api, wait, chart_repository, is_cached, control
+):
+    demo("""
+        helm create demo
+        echo 'kubeVersion: ">=9.0.0"' >> demo/Chart.yaml
+        echo '{"properties": {"replicaCount": {"type": "integer"}}}' > demo/values.schema.json
+    """)
+    both_faults = demo.show("helm install demo ./demo --set replicaCount=many", check=False).stderr
+    if not as_written("chart requires kubeVersion" in both_faults):
+        assert "'/replicaCount': got string" in both_faults
+
     chart_repository.publish("sequence", "1.0.0")
     shell("echo \"kubeVersion: '>=9.0.0'\" >> sequence/Chart.yaml")
     chart_repository.publish("sequence", "2.0.0")
@@ -44,10 +58,9 @@ def test_install_sequence(helm, kubectl, shell, api, wait, chart_repository, is_
 
     # Each attempt mends one fault and keeps the rest, so its error names the next check.
     faults = "badTemplate=true,badYaml=true"
-    assert "not found in local index" in refusal("3.0.0", f"replicas=many,{faults}")
-    assert "'/replicas': got string" in refusal("2.0.0", f"replicas=many,{faults}")
-    assert is_cached(chart_repository.archive("sequence", "2.0.0"))
+    assert "not found in local index" in refusal("3.0.0", faults)
     assert "chart requires kubeVersion" in refusal("2.0.0", faults)
+    assert is_cached(chart_repository.archive("sequence", "2.0.0"))
     assert "this template fails" in refusal("1.0.0", faults)
     assert "YAML parse error" in refusal("1.0.0", "badYaml=true")
     assert "invalid ownership metadata" in refusal("1.0.0", "badYaml=false")
@@ -71,21 +84,21 @@ def test_install_sequence(helm, kubectl, shell, api, wait, chart_repository, is_
 
 
 @claim(
-    "Helm checks kubeVersion before it applies anything to the cluster.",
+    "Helm checks kubeVersion before it records the release and applies the rendered objects.",
     section=INTERNALS,
     needs=["api"],
-    erratum=Erratum(
-        "Helm installs the chart's crds/ folder before it checks kubeVersion, so a refused install "
-        "leaves those CRDs behind, with no release."
-    ),
-    control=Control("--skip-crds is given", fails_on='api.find("customresourcedefinitions", crd)'),
+    notes=[
+        "A chart's `crds/` folder is installed before that check. An install that `kubeVersion` "
+        "refuses leaves those CRDs in the cluster, with no release."
+    ],
+    control=Control("the cluster meets the constraint", fails_on='api.all("secrets")'),
 )
 def test_kube_version_before_writes(helm, shell, api, write_crd, control):
-    crd = write_crd("memo/crds/crd.yaml", edition="first")
-    shell("echo \"kubeVersion: '>=9.0.0'\" >> memo/Chart.yaml")
+    crd = write_crd("memo/crds/crd.yaml")
+    shell(f"echo \"kubeVersion: '>={'1.25.0-0' if control else '9.0.0'}'\" >> memo/Chart.yaml")
 
-    refusal = helm.fails("install m ./memo", *(["--skip-crds"] if control else [])).stderr
+    install = helm("install m ./memo", check=False)
 
-    assert "chart requires kubeVersion: >=9.0.0 which is incompatible" in refusal
     assert (api.all("secrets"), api.find("configmaps", "m")) == ([], None)
+    assert "chart requires kubeVersion: >=9.0.0 which is incompatible" in install.stderr
     assert api.find("customresourcedefinitions", crd) is not None

@@ -1,6 +1,6 @@
 """How --set and its kin split and type a value, and how a values file differs."""
 
-from kindlab import Erratum, claim
+from kindlab import claim
 
 from .lesson import EXERCISES, INTERNALS, SET_TRAPS
 
@@ -26,7 +26,7 @@ def test_set_typing(helm):
 
 @claim(
     "--set image.tag=12345 and --set nom=true pass an integer and a boolean, which a string field "
-    "may refuse. --set-string forces a string, and --set-json keeps a JSON structure.",
+    "may refuse. The two remedies are --set-string, which forces a string, and --set-json.",
     section=SET_TRAPS,
 )
 def test_set_string_and_json(helm):
@@ -42,31 +42,34 @@ def test_set_string_and_json(helm):
 
 
 @claim(
-    "--set-json leaves you in full control of a value's type.",
+    "As a remedy for the type that --set guesses, --set-json leaves the choice of type to you.",
     section=SET_TRAPS,
-    erratum=Erratum(
-        "--set-json cannot pass an integer: every JSON number becomes a float, so "
-        "image.tag=20240115 renders as 2.0240115e+07. For a tag, write a JSON string "
-        "('image.tag=\"20240115\"'); for an integer, use --set."
-    ),
+    notes=[
+        "A JSON number reaches the template as a float. A small one prints as an integer, but "
+        "`--set-json image.tag=20240115` renders as `2.0240115e+07`. A JSON string stays as typed."
+    ],
 )
 def test_set_json_numbers(helm):
-    (number,) = helm.template("s tagged --set-json image.tag=20240115")
-    (string,) = helm.template("""s tagged --set-json 'image.tag="20240115"'""")
+    def rendered(value):
+        (result,) = helm.template("s tagged --set-json", f"image.tag={value}")
+        return result.tagType, result.image
 
-    assert (number.tagType, number.image) == ("float64", "app:2.0240115e+07")
-    assert (string.tagType, string.image) == ("string", "app:20240115")
+    assert rendered('"20240115"') == ("string", "app:20240115")
+    assert rendered('"true"') == ("string", "app:true")
+    assert rendered("true") == ("bool", "app:true")
+    assert rendered("3") == ("float64", "app:3")
+    assert rendered("20240115") == ("float64", "app:2.0240115e+07")
 
 
 @claim(
-    "In exercise 2's image template, --set image.tag= 1.20, 2024 and 0123 behave differently "
-    "(string, integer, string), and --set-string forces the wanted result.",
+    "Exercise 2 asks how the tags 1.20, 2024 and 0123 differ when --set gives them to an image "
+    "template. By the lesson's rules only 2024 becomes an integer, and --set-string prevents that.",
     section=EXERCISES,
-    erratum=Erratum(
-        "That template prints all three tags exactly as typed, although 2024 is an integer, so "
-        "there is nothing to force. Ask about an unquoted tag in a values file instead: there "
-        "1.20 renders as 1.2, 0123 as 83 and 20240115 as 2.0240115e+07."
-    ),
+    notes=[
+        "That template prints all three tags as typed, so a learner who tries them sees no "
+        "difference. Unquoted in a values file they would show one: `1.20` renders as `1.2`, and "
+        "`0123` as `83`."
+    ],
 )
 def test_numeric_image_tag(helm):
     def rendered(option, stdin=""):
@@ -80,11 +83,11 @@ def test_numeric_image_tag(helm):
 
     assert rendered("-f -", "image: {tag: 1.20}") == ("float64", "app:1.2")
     assert rendered("-f -", "image: {tag: 0123}") == ("float64", "app:83")
-    assert rendered("-f -", "image: {tag: 20240115}") == ("float64", "app:2.0240115e+07")
 
 
 @claim(
-    "In a values file, 1.20 is a number unless it is quoted, and yes may be a boolean.",
+    "In a values file, 1.20 is a number unless it is quoted, and yes may be a boolean, depending "
+    "on the parser.",
     section=INTERNALS,
 )
 def test_values_file_typing(helm, shell):
@@ -124,12 +127,13 @@ def test_set_dots(helm):
     "--set makes a list from braces or from an index. An indexed list replaces the chart's, so "
     "env[0].value=debug leaves one item, without its name.",
     section=SET_TRAPS,
+    notes=["If the list comes from a `-f` file, an index changes that item and keeps the rest."],
 )
-def test_set_lists(helm, evidence):
+def test_set_lists(helm, shell):
     assert helm.template("s scratch --set 'liste={a,b}'")[0].liste == ["a", "b"]
     assert helm.template("s scratch --set 'liste[0]=x'")[0].liste == ["x"]
     assert helm.template("s scratch --set 'env[0].value=debug'")[0].env == [{"value": "debug"}]
 
-    evidence.note("A list that comes from a values file is patched in place instead.")
-    (values,) = helm.template("s scratch -f v-liste.yaml --set 'env[0].value=trace'")
-    assert values.env == [{"name": "LOG_LEVEL", "value": "trace"}]
+    shell.write("env.yaml", {"env": [{"name": "LOG_LEVEL", "value": "debug"}, {"name": "TZ"}]})
+    (values,) = helm.template("s scratch -f env.yaml --set 'env[0].value=trace'")
+    assert values.env == [{"name": "LOG_LEVEL", "value": "trace"}, {"name": "TZ"}]

@@ -2,9 +2,11 @@
 
 from collections import Counter
 
-from kindlab import Erratum, claim
+from kindlab import Erratum, claim, names
 
-from .lesson import PINNING, READING, RENDERING, SECURITY
+from .lesson import PINNING, READING, RENDERING, SECURITY, TRAEFIK_REGISTRY
+
+READING_VERBS = {"get", "list", "watch"}
 
 
 def of_kind(kind, objects):
@@ -12,15 +14,11 @@ def of_kind(kind, objects):
 
 
 @claim(
-    "Chart 41.6.1 has appVersion v3.7.13, requires Kubernetes >=1.25.0-0 and has 1696 lines of "
-    "values, as helm show values and wc -l count them. image.tag changes the application while "
-    "the chart's version stays.",
+    "Chart 41.6.1 has appVersion v3.7.13, requires Kubernetes >=1.25.0-0 and has a values file of "
+    "1696 lines. image.tag changes the application while the chart's version stays.",
     section=PINNING,
     needs=["pinned-chart:traefik"],
-    erratum=Erratum(
-        "wc -l prints 1697. The chart's values.yaml does have 1696 lines, but helm show values "
-        "adds an empty one."
-    ),
+    notes=["`helm show values` adds an empty line to the file, so the reader's `wc -l` says 1697."],
 )
 def test_traefik_metadata(helm, shell, traefik_chart):
     (chart,) = helm("show chart", traefik_chart.path).documents()
@@ -61,9 +59,9 @@ def test_traefik_defaults(helm, traefik_chart):
 
 
 @claim(
-    "With the lesson's values the render has a Deployment of two replicas, a Service, a "
-    "ServiceAccount, a PodDisruptionBudget and a GatewayClass, and no Gateway. Without them it has "
-    "no budget. --namespace sets .Release.Namespace.",
+    "The lesson's values ask for two replicas and no Gateway. Their render includes a Deployment, "
+    "a Service, a ServiceAccount, a GatewayClass, and a PodDisruptionBudget that is absent without "
+    "them. --namespace sets .Release.Namespace.",
     section=RENDERING,
     needs=["chart:traefik"],
 )
@@ -83,29 +81,37 @@ def test_traefik_render_kinds(helm, traefik_chart, evidence):
 
 
 @claim(
-    "helm template shows a chart's roles and bindings: for an ingress, a ClusterRole that reads "
-    "several resources, as opposed to a binding to cluster-admin.",
+    "helm template shows the roles, role bindings and webhooks that a chart creates. An ingress "
+    "chart normally has a ClusterRole that reads several resources.",
     section=SECURITY,
     needs=["chart:traefik"],
+    notes=[
+        "Traefik's ClusterRole can read every Secret of the cluster. It also writes, but only to "
+        "the status of objects."
+    ],
 )
-def test_traefik_rbac_review(helm, shell, traefik_chart, evidence):
+def test_traefik_rbac_review(helm, traefik_chart):
     render = helm.template(f"traefik {traefik_chart.path} -n traefik -f traefik-values.yaml")
 
     (role,) = of_kind("ClusterRole", render)
     (binding,) = of_kind("ClusterRoleBinding", render)
     assert binding.roleRef.name == role.metadata.name != "cluster-admin"
     granted = [
-        (verb, kind) for rule in role.rules for verb in rule.verbs for kind in rule.resources
+        (verb, kind)
+        for rule in role.rules
+        for verb in rule.verbs
+        for kind in rule.resources
+        if "resourceNames" not in rule or verb not in READING_VERBS
     ]
     read = {kind for verb, kind in granted if verb == "list"}
-    written = {kind for verb, kind in granted if verb not in {"get", "list", "watch"}}
+    written = {kind for verb, kind in granted if verb not in READING_VERBS}
     assert read >= {"ingresses", "httproutes", "services", "secrets"}
-    assert [kind for kind in written if not kind.endswith("/status")] == []
-    evidence.note(f"It reads every Secret of the cluster, and writes {', '.join(sorted(written))}.")
+    assert {kind.partition("/")[2] for kind in written} == {"status"}
 
-    shell("cp cluster-admin.yaml signalements/templates/")
-    (red_flag,) = of_kind("ClusterRoleBinding", helm.template("s signalements"))
-    assert red_flag.roleRef.name == "cluster-admin"
+    # The chart has webhooks only with this feature.
+    with_hub = "--set hub.token=license,hub.apimanagement.enabled=true"
+    render = helm.template(f"traefik {traefik_chart.path} {with_hub}")
+    assert "MutatingWebhookConfiguration" in {item.kind for item in render}
 
 
 @claim(
@@ -113,15 +119,22 @@ def test_traefik_rbac_review(helm, shell, traefik_chart, evidence):
     section=SECURITY,
     needs=["chart:traefik"],
     erratum=Erratum(
-        "helm template leaves out the chart's crds/ folder, which is where all of Traefik's CRDs "
-        "are. Add --include-crds to review them."
+        "`helm template` leaves out a chart's `crds/` folder unless it is given `--include-crds`. "
+        "All of Traefik's CRDs are there, so a reader who reviews the render sees none of them.",
+        severity="error",
+        wording="Pour que le rendu contienne aussi les CRD du répertoire `crds/`, lancez "
+        "`helm template --include-crds`.",
     ),
 )
-def test_template_shows_crds(helm, traefik_chart, evidence):
-    plain = helm.template(f"traefik {traefik_chart.path}")
-    whole = helm.template(f"traefik {traefik_chart.path} --include-crds")
+def test_template_shows_crds(demo, as_written, helm, traefik_chart):
+    demo.given("CHART", helm.shell.folder / traefik_chart.path, instead=TRAEFIK_REGISTRY)
+    count = "grep -c '^kind: CustomResourceDefinition'"
 
-    assert of_kind("CustomResourceDefinition", plain) == []
-    hidden = [crd.metadata.name for crd in of_kind("CustomResourceDefinition", whole)]
-    assert "ingressroutes.traefik.io" in hidden
-    evidence.figure("CRDs left out", len(hidden))
+    # grep exits with 1 when it counts none.
+    plain = demo.show(f'helm template traefik "$CHART" | {count}', check=False).stdout
+    whole = demo.show(f'helm template traefik "$CHART" --include-crds | {count}').stdout
+
+    shipped = of_kind("CustomResourceDefinition", helm("show crds", traefik_chart.path).documents())
+    assert "ingressroutes.traefik.io" in names(shipped)
+    if not as_written(int(plain) == len(shipped)):
+        assert (int(plain), int(whole)) == (0, len(shipped))

@@ -8,24 +8,60 @@ from .lesson import INSTALLING, SAFEGUARDS
 TIMED_OUT = "context deadline"
 NO_ADDRESS = "--set replicas=0,service.type=LoadBalancer"
 REFUSED = "--set replicas=0,service.port=99999"
+NEVER_READY = """\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: demo}
+spec:
+  replicas: 1
+  strategy: {rollingUpdate: {maxUnavailable: 1}}
+  selector: {matchLabels: {app: demo}}
+  template:
+    metadata: {labels: {app: demo}}
+    spec:
+      nodeSelector: {example.com/node: none}  # so the pod never starts
+      containers: [{name: nginx, image: "nginx:1.30-alpine"}]
+"""
 
 
 @claim(
-    "Without --wait an install succeeds even if its pods never start. With it, Helm returns only "
-    "once pods are ready, Services have endpoints and replicas are available, or fails at "
-    "--timeout, 5 minutes by default.",
+    "Without --wait an install can succeed although its pods never start. With it, Helm returns "
+    "only once pods are ready and Services have their endpoints. --timeout, 5 minutes by default, "
+    "bounds the wait.",
     section=INSTALLING,
     needs=["pods"],
     erratum=Erratum(
-        "--wait never looks at a Service's endpoints: a Service whose selector matches no pod "
-        "passes. Say that it waits for pods and Deployments, and for Services to have a cluster IP."
+        "`--wait` does not look at a Service's endpoints. A Service whose selector matches no pod "
+        "passes.",
+        severity="minor",
+        wording="`--wait` ne contrôle pas les points de terminaison : un Service dont le sélecteur "
+        "ne désigne aucun pod ne retient pas Helm.",
     ),
-    control=Control("the Service selects the pods", fails_on="endpoints == []"),
+    control=Control("a ready pod matches the Service's selector", fails_on="as_written("),
 )
-def test_wait_semantics(helm, kubectl, wait, control):
-    helm("install healthy ./web")
+def test_wait_semantics(demo, as_written, helm, kubectl, wait, control):
+    def endpoints():
+        slices = kubectl.get("endpointslices -l kubernetes.io/service-name=demo")
+        return [item.get("endpoints") or [] for item in slices]
+
+    if control:
+        kubectl("run demo --image=nginx:1.30-alpine --labels=app=demo")
+        wait.ready_pods(1, "app=demo")
+    demo("""
+        helm create demo
+        rm -r demo/templates/*
+        kubectl create service clusterip demo --tcp=80 --dry-run=client -o yaml \\
+          > demo/templates/service.yaml
+    """)
+    install = demo.show("helm install demo ./demo --wait --timeout 1m | grep STATUS", check=False)
+    demo.show("kubectl get pods -l app=demo")
+
+    slices = wait.until("the Service has an EndpointSlice", endpoints)
+    if not as_written(TIMED_OUT in install.stderr or any(slices)):
+        assert (install.stdout, slices) == ("STATUS: deployed\n", [[]])
+
     helm("install stuck ./web --set stuck=true")
-    assert (helm.status("healthy"), helm.status("stuck")) == ("deployed", "deployed")
+    assert helm.status("stuck") == "deployed"
     assert "readyReplicas" not in wait.observed("deployments", "stuck").status
 
     timed_out = helm.fails("install awaited ./web --set stuck=true --wait --timeout 3s")
@@ -35,39 +71,51 @@ def test_wait_semantics(helm, kubectl, wait, control):
     (option,) = [line for line in helm("install -h").stdout.splitlines() if "--timeout dur" in line]
     assert option.endswith("(default 5m0s)")
 
-    helm(f"install web ./web --set service.selects={'web' if control else 'nothing'} --wait")
+    helm("install web ./web --wait")
     assert [is_ready(pod) for pod in kubectl.get("pods -l app=web")] == [True]
-    slices = wait.until(
-        "the Service has an EndpointSlice",
-        lambda: kubectl.get("endpointslices -l kubernetes.io/service-name=web"),
-    )
-    endpoints = [endpoint for item in slices for endpoint in item.get("endpoints") or []]
-    assert endpoints == []
 
 
 @claim(
-    "--wait holds an install until the Deployment's replicas are available, not merely ready.",
+    "With --wait, Helm returns only once Deployments have their replicas available.",
     section=INSTALLING,
     needs=["pods"],
     erratum=Erratum(
-        "Helm 3's --wait counts ready pods and ignores minReadySeconds, so it can return while no "
-        "replica is available. Follow it with `kubectl rollout status` to wait for that.",
+        "`--wait` is content with `replicas` minus `maxUnavailable` ready pods, which can be none, "
+        "and it ignores `minReadySeconds`. `kubectl rollout status` does wait for available "
+        "replicas.",
         helm="<4",
+        severity="minor",
+        wording="Avec Helm 3, `--wait` tolère jusqu'à `maxUnavailable` pods non prêts par "
+        "Deployment ; pour attendre toutes les répliques, enchaînez avec `kubectl rollout status`.",
     ),
     control=Control("there is no minReadySeconds", fails_on='"availableReplicas" not in'),
 )
-def test_wait_for_availability(helm, api, wait, versions, control):
+def test_wait_for_availability(demo, as_written, helm, kubectl, api, wait, control):
+    demo("""
+        helm create demo
+        rm -r demo/templates/*
+    """)
+    demo.write("demo/templates/deployment.yaml", NEVER_READY)
+    first = demo.show("helm install demo ./demo --wait --timeout 10s | grep STATUS", check=False)
+    columns = "REPLICAS:.spec.replicas,AVAILABLE:.status.availableReplicas"
+    counts = demo.show(f"kubectl get deployment demo -o custom-columns={columns}")
+    assert counts.stdout.split()[2:] == ["1", "<none>"]
+    has_waited = as_written(TIMED_OUT in first.stderr)
+
     delay = 0 if control else 599  # the most that the default progress deadline allows
     with helm.background(f"install web ./web --set minReadySeconds={delay} --wait") as install:
         wait.until("it is ready", lambda: api.get("deployments", "web").status.readyReplicas)
         assert "availableReplicas" not in api.get("deployments", "web").status
 
-        if versions["helm"].major >= 4:
+        if has_waited:
             wait.holds("Helm waits", lambda: install.process.running, seconds=3)
             assert helm.status("web") == "pending-install"
         else:
             assert install.finish().status == 0
-            assert helm.status("web") == "deployed"
+            for name in ("demo", "web"):
+                assert helm.status(name) == "deployed"
+                rollout = kubectl(f"rollout status deployment/{name} --watch=false")
+                assert "0 of 1 updated replicas are available" in rollout.stdout
 
 
 @claim(
@@ -75,9 +123,11 @@ def test_wait_for_availability(helm, api, wait, versions, control):
     "watcher; left out it means hookOnly, which waits for hooks alone.",
     section=SAFEGUARDS,
     needs=["pods"],
+    applies_to={"helm": ">=4"},
+    notes=["The strategy must follow an equals sign: `--wait=legacy`, not `--wait legacy`."],
     control=Control("the hook is left out", fails_on='outcome("hook", hook) == "timed out"'),
 )
-def test_wait_strategies(helm, versions, evidence, control):
+def test_wait_strategies(helm, control):
     def outcome(release, options):
         installed = helm(f"install {release} ./web {options}", check=False)
         if TIMED_OUT in installed.stderr or "timed out waiting" in installed.stderr:
@@ -90,18 +140,13 @@ def test_wait_strategies(helm, versions, evidence, control):
     assert outcome("bare", "--set stuck=true --wait --timeout 3s") == "timed out"
 
     # A LoadBalancer with no address is what tells the watcher from Helm 3's way.
-    if versions["helm"].major < 4:
-        assert outcome("lb-bare", f"{NO_ADDRESS} --wait --timeout 3s") == "timed out"
-        assert 'invalid argument "watcher"' in helm.fails("template w web --wait=watcher").stderr
-        return
     assert outcome("lb-legacy", f"{NO_ADDRESS} --wait=legacy --timeout 3s") == "timed out"
     assert outcome("lb-watcher", f"{NO_ADDRESS} --wait=watcher") == "deployed"
     assert outcome("lb-bare", f"{NO_ADDRESS} --wait") == "deployed"
     assert outcome("watcher", "--set stuck=true --wait=watcher --timeout 3s") == "timed out"
     assert outcome("hook-only", "--set stuck=true --wait=hookOnly") == "deployed"
     assert "watcher, hookOnly, and legacy" in helm.fails("template w web --wait=other").stderr
-    evidence.note("The strategy must follow an equals sign.")
-    assert "unexpected arguments: watcher" in helm.fails("template w web --wait watcher").stderr
+    assert "unexpected arguments: legacy" in helm.fails("template w web --wait legacy").stderr
 
 
 @claim(
@@ -128,25 +173,20 @@ def test_atomic_failure(helm, kubectl, control):
 
 
 @claim(
-    "Helm 4 renames --atomic to --rollback-on-failure. The old name has the same effect, and warns "
-    "that it is deprecated.",
+    "Helm 4 renames --atomic to --rollback-on-failure. According to Helm's overview page, the old "
+    "name still works and warns that it is deprecated. Both should behave alike.",
     section=SAFEGUARDS,
     needs=["api"],
-    erratum=Erratum(
-        "Before Helm 4.1.2, helm install answers `unknown flag: --atomic`. Update Helm, or write "
-        "--rollback-on-failure.",
-        helm=">=4,<4.1.2",
-    ),
+    applies_to={"helm": ">=4"},
+    notes=[
+        "From Helm 4.0.0 to 4.1.1, `helm install` answers `unknown flag: --atomic`. That was a bug "
+        "in Helm, and 4.1.2 mends it."
+    ],
 )
 def test_atomic_renamed(helm, versions):
     old = helm.fails(f"install old ./web {REFUSED} --atomic").stderr
     new = helm.fails(f"install new ./web {REFUSED} --rollback-on-failure").stderr
 
-    if versions["helm"].major < 4:
-        assert "has been uninstalled due to atomic being set" in old
-        assert "deprecated" not in old
-        assert "unknown flag: --rollback-on-failure" in new
-        return
     assert "has been uninstalled due to rollback-on-failure being set" in new
     assert "deprecated" not in new
     if versions["helm"].release < (4, 1, 2):

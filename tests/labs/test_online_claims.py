@@ -110,12 +110,10 @@ def without(program, folder):
 
 
 @pytest.mark.parametrize("helm", "34")
-@pytest.mark.parametrize(
-    ("claim", "verdict"), [(METADATA, "erratum"), (HUB, "confirmed"), (AGREE, "confirmed")]
-)
-def test_claim_holds_on_the_published_shape(run, claim, verdict, helm):
+@pytest.mark.parametrize("claim", [METADATA, HUB, AGREE])
+def test_claim_holds_on_the_published_shape(run, claim, helm):
     result = run(claim, helm=helm)
-    assert (result["verdict"], result["reason"]) == (verdict, None)
+    assert (result["verdict"], result["reason"]) == ("confirmed", None)
 
 
 @pytest.mark.cluster

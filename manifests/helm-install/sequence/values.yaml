@@ -1,3 +1,2 @@
-replicas: 1
 badTemplate: false
 badYaml: false

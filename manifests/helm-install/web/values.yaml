@@ -8,5 +8,3 @@ stuckHook: false
 service:
   type: ClusterIP
   port: 80
-  # The `app` label that it selects; by default the release's own pods.
-  selects: ""

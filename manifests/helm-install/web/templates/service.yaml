@@ -8,6 +8,6 @@ spec:
   # No provider serves this class, so the Service never gets an address.
   loadBalancerClass: example.com/none
   {{- end }}
-  selector: { app: {{ .Values.service.selects | default .Release.Name | quote }} }
+  selector: { app: {{ .Release.Name | quote }} }
   ports:
     - port: {{ .Values.service.port }}
