@@ -26,7 +26,7 @@ from kindlab.cluster import (
 from kindlab.cluster.lifecycle import Clusters
 from kindlab.cluster.prepared import Obstacle, Prepared
 from kindlab.course.image_names import Reference, short_name
-from kindlab.course.needs import TERMINAL
+from kindlab.course.needs import PINNED_IMAGES, TERMINAL
 from kindlab.drive.api import Api
 from kindlab.drive.evidence import Evidence
 from kindlab.drive.shell import Shell
@@ -178,7 +178,8 @@ class Preparation:
                 self._link("kubectl", self._supplier.kubectl)
                 _ = self._supplier.node
         # Somebody's pages have no use for the images of the built-in lessons.
-        are_pages = all(TERMINAL in needs for needs in self._claims if "api" in needs)
+        on_a_cluster = [needs for needs in self._claims if "api" in needs]
+        are_pages = all(TERMINAL in needs and PINNED_IMAGES not in needs for needs in on_a_cluster)
         spared = {"api"} if are_pages and self._settings.course == BUILT_IN_COURSE else set()
         for need in self._in_order("api"):
             with self._recording_obstacle(need, "api"):
@@ -249,7 +250,9 @@ class Preparation:
             self._supplier.substitute(name, expected, said, "as it says itself")
 
     def _wanted(self, *needs: str) -> bool:
-        return any(c.issuperset(needs) and not self.prepared.obstacle_to(c) for c in self._claims)
+        stops = self.prepared.obstacle_to
+        is_open = not stops(frozenset(needs))  # a page goes on without its chart
+        return is_open and any(c.issuperset(needs) and not stops(c) for c in self._claims)
 
     @contextmanager
     def _recording_obstacle(self, *needs: str, can_be_lacking: bool = False) -> Iterator[None]:

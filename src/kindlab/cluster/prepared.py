@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kindlab.cluster.records import Cluster
+from kindlab.course.needs import TERMINAL, named
 from kindlab.host.engine import Engine
 from kindlab.supply.artifacts import Chart
 
@@ -41,10 +42,22 @@ class Prepared:
         charts = {name: chart.version for name, chart in self.charts.items()}
         return self.addon_versions | charts | self.versions
 
+    @property
+    def lacking_charts(self) -> dict[str, str]:
+        """And why."""
+        return {
+            name: obstacle.reason
+            for unmet, obstacle in self.obstacles.items()
+            for name in named("chart", unmet)
+            if len(unmet) == 1 and not obstacle.is_failure
+        }
+
     def has_settled(self, needs: frozenset[str]) -> bool:
         return not any(unmet <= needs for unmet in self.pending) or bool(self.obstacle_to(needs))
 
     def obstacle_to(self, needs: frozenset[str]) -> Obstacle | None:
         """A missing need comes before a failed one: it would block the claim in any case."""
+        if TERMINAL in needs:  # a page loses only the steps that use such a chart
+            needs -= {f"chart:{name}" for name in self.lacking_charts}
         found = [obstacle for unmet, obstacle in self.obstacles.items() if unmet <= needs]
         return min(found, key=lambda obstacle: obstacle.is_failure, default=None)

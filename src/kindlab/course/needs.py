@@ -13,6 +13,7 @@ from kindlab.errors import UsageError, suggest
 BUILT_IN = ("helm", "api", "pods", "internet")
 # A page gets these by itself. An image of this kind that cannot be had blocks only its own steps.
 TERMINAL, IMAGE_IF_ANY = "page:terminal", "page-image"
+PINNED_IMAGES = "page:pinned-images"  # for the course's own pages, and not for anybody's
 # Such as host:ghcr.io, program:git, program:curl|wget where either will do, and image:nginx.
 _OPEN_ENDED = re.compile(
     rf"host:[a-z0-9.-]+(:\d+)?|program:[\w.+-]+(\|[\w.+-]+)*|image:{REFERENCE.pattern}"

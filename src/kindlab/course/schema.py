@@ -83,6 +83,7 @@ Function = Annotated[str, Rule(_function)]
 class ChartPin(Section):
     path: Existing = ""
     repository: Repository = ""
+    also_at: list[Repository] = field(default_factory=list)  # where else a page may ask for it
     url: Url = ""
     name: Name = ""  # in the repository, if it is not the table's
     version: Annotated[str, form(r"v?\d[\w.+-]*", "a version such as 1.2.3")] = ""
@@ -91,6 +92,10 @@ class ChartPin(Section):
     app_image: str = ""  # the pinned image whose tag is the chart's appVersion
     tag_value: str = ""  # the chart's value that sets that tag
     canary: Function = ""  # gives the pins that must move with a newer chart
+
+    @property
+    def repositories(self) -> list[str]:
+        return [each.rstrip("/") for each in (self.repository, *self.also_at) if each]
 
     @property
     def index_url(self) -> str:

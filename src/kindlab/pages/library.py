@@ -4,14 +4,18 @@ import copy
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
 from kindlab.claims.claim import Claim
 from kindlab.course.course import Course
-from kindlab.course.needs import IMAGE_IF_ANY, TERMINAL
+from kindlab.course.image_names import short_name
+from kindlab.course.needs import IMAGE_IF_ANY, PINNED_IMAGES, TERMINAL, named
+from kindlab.course.schema import ChartPin
 from kindlab.errors import UsageError, suggest
-from kindlab.pages.plan.addresses import Reach
+from kindlab.pages.plan.addresses import IP, Reach, host_of, is_outside
 from kindlab.pages.plan.feasibility import State
 from kindlab.pages.plan.model import Action, Page, Step
 from kindlab.pages.plan.neighbours import files_under
@@ -21,6 +25,7 @@ from kindlab.pages.read.directives import Directive, directive_in
 from kindlab.pages.read.page_file import SUFFIXES, PageFile
 from kindlab.pages.read.site import Site
 from kindlab.resources import BUILT_IN_COURSE
+from kindlab.supply.pins import Pins
 
 _LONGEST_SEQUENCE = 100
 _SECONDS_A_PAGE = 600
@@ -35,7 +40,7 @@ class Library:
         }
         self._planned: dict[Path, tuple[Page, State]] = {}
 
-    @property
+    @cached_property
     def listed(self) -> list[Path]:
         """Those that kindlab.toml names."""
         found: list[Path] = []
@@ -54,10 +59,11 @@ class Library:
 
     def at(self, name: str) -> list[Path]:
         """The page of that path or id, or those in that folder."""
-        for path in (Path(name).expanduser(), self._own_root / name):
-            if os.path.exists(path):  # noqa: PTH110 (which never raises)
-                return list(_pages_at(path))
-        return []
+        if os.path.exists(path := Path(name).expanduser()):  # noqa: PTH110 (which never raises)
+            return list(_pages_at(path))
+        in_the_course = self._course.root / name
+        found = _pages_at(in_the_course) if os.path.exists(in_the_course) else ()  # noqa: PTH110
+        return list(filter(self._is_own, found))
 
     def require(self, name: str) -> list[Path]:
         if found := self.at(name):
@@ -72,7 +78,7 @@ class Library:
         )
 
     def id_of(self, path: Path) -> str:
-        root = self._own_root if path.is_relative_to(self._own_root) else Path.cwd()
+        root = self._course.root if self._is_own(path) else Path.cwd()
         return os.path.relpath(path, root)
 
     def plan(self, path: Path, waiting: tuple[Path, ...] = ()) -> Page:
@@ -86,7 +92,16 @@ class Library:
         needs = [need for each in sequence for need in each.needs]
         images = {image for each in sequence for image in each.images} - page.missing_images
         has_work = any(step.action == Action.RUN for step in page.steps)
-        unsaid = [TERMINAL, *(f"{IMAGE_IF_ANY}:{image}" for image in images)]
+        unsaid = [TERMINAL]
+        if self._is_own(page.file.path):
+            # A stand-in of the same name would take the pinned image's place for every claim.
+            met = self._course.needs.with_implied([*needs, TERMINAL])
+            pinned = {
+                short_name(p.image) for p in self._pins.images.values() if p.loaded_for in met
+            }
+            images = {image for image in images if short_name(image) not in pinned}
+            unsaid.append(PINNED_IMAGES)
+        unsaid += (f"{IMAGE_IF_ANY}:{image}" for image in images)
         extra = sum(step.time_limit or 0 for each in sequence for step in each.steps)
         return Claim(
             page.id,
@@ -102,9 +117,27 @@ class Library:
             ),
         )
 
-    @property
-    def _own_root(self) -> Path:
-        return Path.cwd() if self._course.own.file.path == BUILT_IN_COURSE else self._course.root
+    @cached_property
+    def _pins(self) -> Pins:
+        """As the course has them, since those are the versions that its pages type."""
+        return Pins(course=self._course)
+
+    def _is_own(self, path: Path) -> bool:
+        """The built-in course also serves anybody's pages, and has only those that it lists."""
+        if self._course.own.file.path == BUILT_IN_COURSE:
+            return path in self.listed
+        return path.is_relative_to(self._course.root)
+
+    def _charts(self, page: Page) -> dict[str, ChartPin]:
+        """Those of its needs whose publishers have names, which the terminal can take."""
+        needs = self._course.needs.with_implied(n for each in page.sequence for n in each.needs)
+        pins = {name: self._pins.charts[name] for name in named("chart", needs)}
+        return {
+            name: replace(pin, name=pin.name or name)
+            for name, pin in pins.items()
+            if (hosts := [host_of(it) for it in (*pin.repositories, pin.url) if it])
+            if all(is_outside(host) and not IP.fullmatch(host) for host in hosts)
+        }
 
     def _plan(self, file: PageFile, waiting: tuple[Path, ...]) -> tuple[Page, State]:
         front_matter, body = markdown.split_front_matter(file.text)
@@ -131,6 +164,7 @@ class Library:
         if before:
             page.after = self.plan(before, waiting)
             state = copy.deepcopy(self._planned[before][1])
+        page.charts = self._charts(page)
         Planner(page, blocks, state, self._reach).plan()
         return page, state
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from kindlab.cluster import inventory
+from kindlab.cluster.prepared import Prepared
 from kindlab.cluster.records import Cluster
 from kindlab.course.course import load
 from kindlab.drive.api import Api
@@ -20,8 +21,10 @@ from kindlab.pages.account import Account
 from kindlab.pages.plan import addresses
 from kindlab.pages.plan.model import Action, Page
 from kindlab.pages.run import visit
+from kindlab.pages.run.charts import Charts
 from kindlab.pages.run.container import Host
 from kindlab.pages.run.lacks import Lacks
+from kindlab.pages.run.publisher import Publisher
 from kindlab.pages.run.runner import Runner
 from kindlab.plugin import blame
 from kindlab.plugin.experiment import experiment_of
@@ -67,7 +70,9 @@ def _run(page: Page, item: pytest.Item, cluster: Cluster) -> Account:
         h for h in load(settings.course).own.says.hosts if is_online or addresses.is_private(h)
     ]
     nodes = inventory.nodes(prepared.engine, settings.cache, cluster.name)
-    host = Host(prepared.engine, prepared.terminal_image, cluster, nodes, allowed)
+    charts = _charts(last, everything, allowed)
+    publisher = Publisher((charts.pins[name], chart) for name, chart in charts.found.items())
+    host = Host(prepared.engine, prepared.terminal_image, cluster, nodes, allowed, publisher)
     missing = {*prepared.missing_images, *last.missing_images}
     has_policies = any(
         "kind: NetworkPolicy" in text for each in last.sequence for text in each.texts
@@ -76,7 +81,7 @@ def _run(page: Page, item: pytest.Item, cluster: Cluster) -> Account:
     lacks = Lacks(everything.lacking_images, everything.aliases, missing, ignores_policies)
     experiment, accounts = experiment_of(item), {}
     api = Api(cluster.kubeconfig, channel_of(item.config).folder)
-    with visit.session_for(last, host, api, lacks) as session:
+    with visit.session_for(last, host, api, lacks, charts) as session:
         for each in last.sequence:
             experiment.limit_from_now()
             accounts[each] = account.of(Runner(session, each).run())
@@ -84,6 +89,17 @@ def _run(page: Page, item: pytest.Item, cluster: Cluster) -> Account:
         for each, told in accounts.items():
             files.replace(_place_of(each, item), pickle.dumps(told))
     return accounts[page]
+
+
+def _charts(page: Page, prepared: Prepared, allowed: list[str]) -> Charts:
+    """A publisher that the page may reach answers for itself."""
+    pins = {
+        name: pin
+        for name, pin in page.charts.items()
+        if {"*", *map(addresses.host_of, [*pin.repositories, pin.url])}.isdisjoint(allowed)
+    }
+    found = {name: chart for name, chart in prepared.charts.items() if name in pins}
+    return Charts(pins, found, prepared.lacking_charts)
 
 
 def _place_of(page: Page, item: pytest.Item) -> Path:

@@ -7,6 +7,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import unquote
 
+from kindlab.course.schema import ChartPin
 from kindlab.pages.plan import arguments
 from kindlab.pages.read import programs
 from kindlab.pages.read.shell import Call
@@ -51,6 +52,16 @@ def targets(call: Call) -> Iterator[str]:
             is_of_git = call.program == "git" and "clone" not in call.words
             if (URL.match(word) or is_bare) and not is_of_git and (URL.match(word) or not is_value):
                 yield word
+
+
+def is_of_chart(target: str, pin: ChartPin) -> bool:
+    """Whether that is the chart's repository, its archive, or its place in a registry."""
+    return target == pin.url.replace("{version}", pin.version) or any(
+        re.fullmatch(rf"{re.escape(place)}/{pin.name}(?:[:@]\S+)?", target)
+        if place.startswith("oci://")
+        else target.removesuffix("index.yaml").rstrip("/") == place
+        for place in pin.repositories
+    )
 
 
 def host_of(target: str) -> str:

@@ -11,7 +11,8 @@ _TAKE_A_VALUE = re.compile(
     r"|set-string|version|context|kubeconfig|kube-context|type|patch|patch-file|port|target-port"
     r"|name|replicas|restart|env|labels|for|timeout|field-selector|sort-by|from-file|from-literal"
     r"|from-env-file|from|as|revision|to-revision|overrides|tail|since|verb|resource|role|repo"
-    r"|clusterrole|serviceaccount|user|schedule|template|show-only|address|grace-period|cert|key)"
+    r"|clusterrole|serviceaccount|user|schedule|template|show-only|address|grace-period|cert|key"
+    r"|set-json|set-literal|set-file)"
 )
 _LONG = {"-n": "--namespace", "-f": "--filename", "-o": "--output", "-l": "--selector"}
 _SWITCHES = {"logs": {"-f", "-p"}}

@@ -82,6 +82,8 @@ class Feasibility:
     def _check_addresses(self, step: Step) -> None:
         for target in (it for call in step.effects.script.calls for it in addresses.targets(call)):
             host = addresses.host_of(target)
+            if any(addresses.is_of_chart(target, pin) for pin in self._page.charts.values()):
+                continue
             # Helm reads a repository only from a server.
             is_repository = any(t.verb == "repo add" or t.has("--repo") for t in step.effects.tools)
             if (file := self._reach.file_for(target)) and not is_repository:
@@ -90,8 +92,9 @@ class Feasibility:
                 if step.effects.programs & {"curl", "wget"}:
                     self._state.folder.write(file.name, step.reads)
             elif addresses.is_outside(host) and not self._reach.allows(host):
-                fix = "Allow it" if is_repository else "Map the address under [urls], or allow it"
-                step.skip(f"It needs {host}. {fix} under hosts.", is_blocked=True)
+                is_chart = is_repository or target.startswith("oci://")
+                fix = "Give the page its chart" if is_chart else "Map the address under [urls]"
+                step.skip(f"It needs {host}. {fix}, or allow it under hosts.", is_blocked=True)
 
     def _check_files(self, step: Step) -> None:
         for name in _inputs_of(step):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from kindlab.course.schema import ChartPin
 from kindlab.pages.plan.effects import Effects, effects_of
 from kindlab.pages.read.page_file import PageFile
 from kindlab.pages.read.session import Line
@@ -58,6 +59,7 @@ class Page:
     after: "Page | None" = None
     copies: dict[str, Path] = field(default_factory=dict)  # by their paths from the page's folder
     addresses: dict[str, Path] = field(default_factory=dict)  # those that [urls] maps
+    charts: dict[str, ChartPin] = field(default_factory=dict)  # that its terminal can serve
     missing_images: set[str] = field(default_factory=set)  # which it means to be
 
     @property

@@ -31,6 +31,7 @@ def place_of(address: str) -> str:
 
 def archive(page: Page, host: Host) -> bytes:
     files = {f"{HOME}/.kube/config": _kubeconfig(host), f"{HOME}/.bashrc": b""}
+    files |= host.publisher.files
     sources: dict[str, Path] = {}
     for each in reversed(page.sequence):
         sources |= {f"{folder_of(page)}/{place}": path for place, path in each.copies.items()}

@@ -18,6 +18,7 @@ from kindlab.errors import EnvironmentFailure
 from kindlab.host import signals
 from kindlab.host.dialogue import Dialogue
 from kindlab.host.engine import Engine
+from kindlab.pages.run.publisher import ADDRESS, Publisher
 from kindlab.resources import MANIFESTS
 
 HOME = "/home/reader"
@@ -48,6 +49,7 @@ class Host:
     cluster: Cluster
     nodes: list[inventory.NodeContainer]
     allowed: Sequence[str]  # besides the cluster
+    publisher: Publisher
 
     @property
     def control_plane(self) -> inventory.NodeContainer:
@@ -61,6 +63,7 @@ def started(host: Host, api: Api) -> Iterator[Dialogue]:
     names = [
         f"--add-host={each}:{found[0]}" for each, found in allowed.items() if each not in found
     ]
+    names += [f"--add-host={each}:{ADDRESS}" for each in host.publisher.hosts]
     label = f"--label={inventory.TERMINAL_LABEL}={host.cluster.name}"
     run = [engine.name, "run", "--rm", "--interactive", f"--name={name}", label, *_CONFINED, *names]
     command = ["--entrypoint=env", host.image, "-i", *_ENVIRONMENT, "/etc/kindlab/start"]

@@ -32,6 +32,7 @@ class Runner:
             outcome.secrets = self._session.pacer.secrets()
         self._outcomes[outcome.step] = outcome
         self._session.causes.note(outcome)
+        self._session.charts.note(outcome.step)
         self._session.filler.learn(outcome)
 
     def _take(self, step: Step) -> Outcome:
@@ -39,7 +40,7 @@ class Runner:
             return Outcome(step, Status.BLOCKED if step.is_blocked else Status.SKIPPED, step.reason)
         if step.action == Action.WRITE:
             return self._write(step)
-        if unmet := self._session.causes.before(step):
+        if unmet := self._session.charts.lack_of(step) or self._session.causes.before(step):
             return Outcome(step, Status.BLOCKED, unmet)
         began = time.monotonic()
         try:
@@ -79,4 +80,5 @@ class Runner:
             outcome.reason += (
                 f"\nNothing on the page makes {name}. If the page before does, say so."
             )
+        session.charts.explain(outcome)
         return outcome

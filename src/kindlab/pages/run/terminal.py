@@ -35,6 +35,12 @@ class Terminal:
         self._await_prompt(b"%d\n%s" % (len(files), files), _within(_OWN_SECONDS))
         self._own(f"mkdir -p {shlex.quote(folder)} && cd {shlex.quote(folder)}")
 
+    def set_up(self, command: str) -> None:
+        if (printed := self.run(command, _within(_OWN_SECONDS))).status:
+            raise EnvironmentFailure(
+                f"The page's terminal cannot be set up. {printed.text.strip()}"
+            )
+
     def run(self, command: str, should_stop: Callable[[], str]) -> Printed:
         script = f'{command}\n\n__ended "$?" "${{PIPESTATUS[@]}}"\n'
         return self._type(f"__as_before; . {_INPUT} </dev/null", script, should_stop)

@@ -12,6 +12,7 @@ from kindlab.pages.match.matcher import Matcher
 from kindlab.pages.plan.model import Page, Step
 from kindlab.pages.run import repeats
 from kindlab.pages.run.causes import Causes
+from kindlab.pages.run.charts import Charts
 from kindlab.pages.run.filling import Filler
 from kindlab.pages.run.judging import judge
 from kindlab.pages.run.lacks import Lacks
@@ -37,6 +38,7 @@ class Session:
     filler: Filler
     matcher: Matcher
     lacks: Lacks
+    charts: Charts
     before_typing: Callable[[], None]
     causes: Causes = field(default_factory=Causes)
     servers: dict[str, str] = field(default_factory=dict)  # jobs, by their local port
@@ -83,14 +85,16 @@ class Typist:
 
     def filled(self, step: Step) -> str:
         self._session.before_typing()
-        return self._session.filler.filled(step, self._page)
+        filled = self._session.filler.filled(step, self._page)
+        return self._session.charts.with_real_versions(filled, step)
 
     def judged(self, step: Step, typed: str, printed: Printed) -> Outcome:
         index = self._page.steps.index(step)
         sharing = self._page.steps[index - step.shares_output : index]
         earlier = [self._outputs.get(each, "") for each in sharing]
-        outcome = judge(step, printed, self._session.matcher, earlier)
-        outcome.typed, self._outputs[step] = typed, printed.text
+        shown = self._session.charts.as_shown_here(step)
+        outcome = judge(shown, printed, self._session.matcher, earlier)
+        outcome.step, outcome.typed, self._outputs[step] = step, typed, printed.text
         return outcome
 
     def _attempt(self, step: Step) -> Outcome:

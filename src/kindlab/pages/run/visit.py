@@ -14,7 +14,8 @@ from kindlab.host import locks, signals
 from kindlab.pages.match.matcher import Matcher
 from kindlab.pages.match.volatile import Context
 from kindlab.pages.plan.model import Page
-from kindlab.pages.run import belongings, container
+from kindlab.pages.run import belongings, container, publisher
+from kindlab.pages.run.charts import Charts
 from kindlab.pages.run.container import Host
 from kindlab.pages.run.filling import Filler
 from kindlab.pages.run.lacks import Lacks
@@ -27,7 +28,9 @@ _OF_EVERY_CLUSTER = {"default", "kubernetes", "kube-root-ca.crt"}
 
 
 @contextmanager
-def session_for(last: Page, host: Host, api: Api, lacks: Lacks) -> Iterator[Session]:
+def session_for(
+    last: Page, host: Host, api: Api, lacks: Lacks, charts: Charts
+) -> Iterator[Session]:
     """The caller must have the cluster to itself."""
     cluster, nodes = host.cluster, sorted(host.cluster.nodes, key=len, reverse=True)
     files = "\n".join(text for page in last.sequence for text in page.texts)
@@ -54,11 +57,13 @@ def session_for(last: Page, host: Host, api: Api, lacks: Lacks) -> Iterator[Sess
             with container.started(host, api) as dialogue:
                 files_and_keys = belongings.archive(last, host)
                 terminal = Terminal(dialogue, files_and_keys, belongings.folder_of(last))
+                if host.publisher.hosts:
+                    terminal.set_up(publisher.START)
                 pacer = Pacer(api, before.things)
                 filler = Filler(pacer, nodes, list(host.allowed), files)
                 matcher = Matcher(Context(nodes=tuple(nodes), typed=typed), strangers - taken)
                 lacks = replace(lacks, taken=taken)
-                yield Session(terminal, pacer, filler, matcher, lacks, note_step)
+                yield Session(terminal, pacer, filler, matcher, lacks, charts, note_step)
         finally:
             with signals.deferred():
                 node_changes.restore(api, marks)
