@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from benchmarks.stopwatch import kindlab, run
+from kindlab.claims import ids
 from kindlab.errors import Unavailable
 from kindlab.host import engine, process
 from kindlab.settings import Settings
@@ -52,7 +53,10 @@ class Workloads:
         self._cleanup = cleanup
         self._supplier = Supplier(Settings.load())
         self._engine = engine.find_or_install(self._supplier.settings)
-        self._claims = json.loads(kindlab("list", "--json").stdout)["claims"]
+        listed = json.loads(kindlab("list", "--json").stdout)["claims"]
+        # A page has the cluster alone, and takes as long as its lesson waits.
+        self._claims = [claim for claim in listed if not claim["id"].endswith(ids.PAGE_SUFFIXES)]
+        self._labs = sorted({ids.lab_of(claim["id"]) for claim in self._claims})
 
     def warm_up(self) -> None:
         """Fills the cache, and puts the node image into the engine."""
@@ -95,7 +99,7 @@ class Workloads:
         yield BASELINE, seconds
 
     def everything(self) -> Timings:
-        yield EVERYTHING, self._run()
+        yield EVERYTHING, self._run(*self._labs)
 
     def client_only(self) -> Timings:
         alone = [claim["id"] for claim in self._claims if set(claim["needs"]) <= {"chart:traefik"}]

@@ -28,6 +28,7 @@ from kindlab.supply.cache import fingerprint
 # In one group, or each of xdist's workers would run the course for itself.
 pytestmark = [pytest.mark.cluster, pytest.mark.full, pytest.mark.xdist_group("upstream")]
 
+LABS = ["argocd-tenancy", "helm-drift", "helm-install", "rollouts"]  # the pages need a real jq
 HEADLINE = [
     "helm-drift/status-after-deleted-service",
     "helm-drift/statefulset-pvc-orphaned",
@@ -163,7 +164,7 @@ def machine(packaged, can_assemble, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def first_run(machine):
-    return verdicts(machine.run("--strict"))
+    return verdicts(machine.run("--strict", *LABS))
 
 
 def verdicts(results):
@@ -171,7 +172,7 @@ def verdicts(results):
 
 
 def test_every_claim_is_judged_though_connections_are_dropped(machine, first_run):
-    listed = [claim["id"] for claim in machine.kindlab("list", "--json").json()["claims"]]
+    listed = [claim["id"] for claim in machine.kindlab("list", "--json", *LABS).json()["claims"]]
     internet = machine.internet
 
     assert sorted(first_run) == sorted(listed)

@@ -3,6 +3,7 @@
 from functools import cache
 
 from kindlab.claims.claim import Claim
+from kindlab.claims.ids import PAGE_SUFFIXES
 from kindlab.course.course import load
 from support.commands import kindlab
 
@@ -16,4 +17,5 @@ def built_in_claims():
             c["id"], c["statement"], c["section"], tuple(c["needs"]), control=c["control"]
         ).within(needs)
         for c in listed
+        if not c["id"].endswith(PAGE_SUFFIXES)
     ]

@@ -16,6 +16,7 @@ from kindlab.errors import UsageError
 from kindlab.pages.library import Library
 from kindlab.plugin import FIXTURE_PLUGINS, collection, isolation, pages
 from kindlab.plugin.options import NO_LABS
+from kindlab.resources import BUILT_IN_COURSE, LABS
 from kindlab.settings import Settings
 from kindlab.supply.cache import fingerprint
 
@@ -85,7 +86,9 @@ class Catalogue:
 def read(settings: Settings) -> Catalogue:
     """The whole course: its labs, and the pages that kindlab.toml lists."""
     library = Library(load(settings.course))
-    listed = library.listed
+    # Other labs borrow the built-in course's images and add-ons, and not its pages.
+    is_borrowed = settings.course == BUILT_IN_COURSE and settings.labs not in {None, LABS}
+    listed = [] if is_borrowed else library.listed
     found = _labs(settings) if _has_labs(settings) or not listed else _no_labs(settings)
     _add_pages(found, library, listed, named=[])
     return found
