@@ -23,11 +23,11 @@ LOOKS_AT_THE_CLUSTER = Erratum(
     control=Control("the Secret is deleted instead", fails_on='"STATUS: deployed" in after'),
 )
 def test_status_after_deleted_service(demo, as_written, control):
-    status = "helm status thu | grep -e ^STATUS -e ^== | sort"
+    status = "helm status thu | grep -e ^STATUS -e 'v1/Service$'"
     demo("helm create thu && helm install thu ./thu --set replicaCount=0")
     before = demo.show(status).stdout
 
-    demo("kubectl delete secret -l owner=helm" if control else "kubectl delete service thu")
+    demo.show("kubectl delete secret -l owner=helm" if control else "kubectl delete service thu")
 
     after = demo.show(status, check=False).stdout
     assert "STATUS: deployed" in after
@@ -114,7 +114,7 @@ def test_manual_edit_then_upgrade(demo, as_written, helm, api, wait, versions, c
         kubectl set env deployment/thu DEBUG=1
         helm upgrade thu ./thu{replace if control else ""}
     """)
-    variables = demo.show("kubectl set env deployment/thu --list").stdout
+    variables = demo.show("kubectl set env deployment/thu --list  # after the upgrade").stdout
     if not as_written("DEBUG=1" not in variables, ADDITIONS_SURVIVE):
         assert helm.history("thu") == [(1, "superseded"), (2, "deployed")]
 

@@ -47,13 +47,14 @@ def test_atomic_upgrade(demo, as_written, helm, kubectl, versions, control):
 
     demo("helm create thu && helm install thu ./thu --set replicaCount=0")
     demo(killed_midway("--wait") if control else f"{STUCK} --wait --timeout 2s", check=False)
-    without_atomic = demo.show(STATUS).stdout
+    without_atomic = demo.show(f"{STATUS}  # timed out, without --atomic").stdout
 
     if not as_written("pending-upgrade" in without_atomic):
         assert without_atomic == "STATUS: failed\n"
         demo("helm upgrade thu ./thu --set replicaCount=0")
         demo(killed_midway("--atomic"))
-        assert demo.show(STATUS).stdout == "STATUS: pending-upgrade\n"
+        with_atomic = demo.show(f"{STATUS}  # killed, with --atomic").stdout
+        assert with_atomic == "STATUS: pending-upgrade\n"
         helm("rollback thu")
         assert helm.status("thu") == "deployed"
 

@@ -15,7 +15,8 @@ from .lesson import CONCLUSION, DRIFT
         "kubectl diff needs the namespace too. The sample chart's manifest names none, so unless "
         "the release is in the current namespace, every object shows as new, drifted or not.",
         severity="error",
-        wording="kubectl diff -n <ns> -f mong-muon.yaml",
+        wording="helm get manifest <ten> -n <ns> > mong-muon.yaml\n"
+        "kubectl diff -n <ns> -f mong-muon.yaml",
     ),
     notes=["kubectl diff -n refuses a manifest that also has objects for another namespace."],
     control=Control("the release is in the current namespace", fails_on="as_written("),
@@ -124,25 +125,28 @@ def test_drift_scan_script(demo, as_written, helm, kubectl, shell, namespace, co
     control=Control("the change by hand is a large one", fails_on="as_written("),
 )
 def test_benign_drift(demo, as_written, control):
-    def lines_after(change):
-        demo(change)
-        counted = demo.show("helm get manifest thu | kubectl diff -f - | wc -l", check=False)
+    def diff_lines(after):
+        count = f"helm get manifest thu | kubectl diff -f - | wc -l  # after {after}"
+        counted = demo.show(count, check=False)
         assert counted.stderr == ""
         return int(counted.stdout)
 
     # An HPA leaves a Deployment of no replicas alone, so a selector keeps the pods from starting.
-    demo("helm create thu && helm install thu ./thu --set nodeSelector.disk=none")
-    added = lines_after("""
+    demo("""
+        helm create thu && helm install thu ./thu --set nodeSelector.disk=none
         kubectl annotate deployment thu example.com/note=added
         kubectl set env deployment/thu DEBUG=1
     """)
-    by_hpa = lines_after("""
+    added = diff_lines("an added annotation and variable")
+    demo("""
         kubectl autoscale deployment thu --min=2 --max=2
         kubectl wait deployment/thu --for=jsonpath='{.spec.replicas}'=2 --timeout=2m
     """)
+    by_hpa = diff_lines("an HPA changed replicas")
     demo("kubectl delete hpa thu && kubectl scale deployment thu --replicas=1")
     swap = "kubectl set image deployment/thu thu=nginx:1.30-alpine"
-    by_hand = lines_after("kubectl delete deployment,service thu" if control else swap)
+    demo("kubectl delete deployment,service thu" if control else swap)
+    by_hand = diff_lines("the image was swapped by hand")
 
     assert 0 < by_hpa < 30
     if not as_written(by_hand > by_hpa):

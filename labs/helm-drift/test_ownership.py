@@ -27,7 +27,7 @@ def annotate_as_owned(kubectl, release, namespace):
         "them.",
         severity="error",
         wording="Helm tự gắn nhãn managed-by và hai chú thích meta.helm.sh. Bốn nhãn còn lại do "
-        "_helpers.tpl của chart mẫu sinh ra, nên chart khác có thể không có:",
+        "_helpers.tpl của chart mẫu sinh ra, nên chart khác có thể không có. Với chart mẫu:",
     ),
     control=Control("the added template uses the chart's helper", fails_on="as_written("),
 )
@@ -99,12 +99,13 @@ def test_foreign_object_refused(helm, kubectl, namespace, control):
     section=METADATA,
     needs=["api"],
     erratum=Erratum(
-        "That is enough if the object agrees with the chart. If a field that both set differs, the "
-        "command fails with a conflict, and needs --force-conflicts as well.",
+        "This works if the object agrees with the chart. If the two give a field different values, "
+        "the command fails with a conflict, and needs --force-conflicts as well.",
         helm=">=4",
         severity="minor",
-        wording="Thêm vào cuối câu: (với Helm 4, nếu đối tượng có trường mang giá trị khác với "
-        "chart thì cần thêm --force-conflicts).",
+        wording="Khi đã có đủ hai chú thích và nhãn managed-by, một đối tượng có sẵn sẽ qua được "
+        "bước kiểm tra sở hữu của helm upgrade --install. Nếu nó có trường mang giá trị khác với "
+        "chart, Helm 4 còn đòi thêm --force-conflicts.",
     ),
     control=Control("the label is left out", fails_on="agreeing.status == 0"),
 )

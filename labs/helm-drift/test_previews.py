@@ -25,12 +25,11 @@ EXTRA = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: extra}\n"
     section=COMMANDS,
     needs=["api"],
     erratum=Erratum(
-        "It does show those, but the preview is not always exact. It leaves out crds/ unless given "
-        "--include-crds, and what a chart renders from lookup unless given --dry-run=server.",
+        "The preview is not always exact. helm template leaves out crds/ unless it is given "
+        "--include-crds, and what a chart renders from lookup unless it is given --dry-run=server.",
         severity="minor",
-        wording="Nên chạy helm template trước khi cài một chart lạ để đọc gần như mọi thứ nó sẽ "
-        "tạo. Thêm --include-crds để thấy thư mục crds/, hoặc --dry-run=server nếu chart dùng "
-        "lookup.",
+        wording="Đầu ra của helm template chứa gần hết những gì chart sẽ tạo, nên đáng đọc trước. "
+        "Thêm --include-crds để thấy thư mục crds/, hoặc --dry-run=server nếu chart dùng lookup.",
     ),
     control=Control("the chart has neither crds/ nor a lookup", fails_on="as_written("),
 )
@@ -48,12 +47,12 @@ def test_template_previews_install(demo, as_written, helm, kubectl, shell, names
     demo("helm create thu")
     demo.write(f"thu/{'templates' if control else 'crds'}/crate.yaml", CRD.replace("GROUP", group))
     demo.write("thu/templates/extra.yaml", EXTRA if control else LOOKUP + EXTRA + "{{ end }}\n")
-    previewed = demo.show("helm template thu ./thu | grep ^kind:").stdout.split()
+    previewed = demo.show("helm template thu ./thu | grep ^kind:  # the preview").stdout.split()
     # Before the install, since Helm 4 may refuse a dry run over a CRD that exists.
     with_crds, with_cluster = kinds("--include-crds"), kinds("--dry-run=server")
 
     demo("helm install thu ./thu --set replicaCount=0")
-    demo.show(f"kubectl get crd/crates.{group} configmap/extra -o name")
+    demo.show(f"kubectl get crd/crates.{group} configmap/extra -o name  # installed as well")
 
     installed = {"CustomResourceDefinition", "ConfigMap"}
     if not as_written(installed <= set(previewed)):
