@@ -56,7 +56,8 @@ def commit(own, git):
         "removed from Git. In the commands, a Service stands for the children, which are the "
         "parent's resources like any other.",
         severity="error",
-        wording="親を削除すると、pruneを無効にしていても子のApplicationはすべて消えます。"
+        wording="まとめて起動できる反面、親を削除すると、"
+        "pruneを無効にしていても子のApplicationはすべて消えます。"
         "argocd app deleteとUIは、既定でカスケード削除を行うからです。"
         f"親にfinalizer({FINALIZER})があれば、kubectl deleteでも同じです。"
         "子を残したいときは、argocd app delete --cascade=falseを使ってください。"

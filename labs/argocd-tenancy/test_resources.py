@@ -86,8 +86,9 @@ def label_node(kubectl):
     needs=["argocd"],
     erratum=Erratum(
         "A nodeSelector cannot compare, but node affinity can: its operator Gt reads a label as an "
-        "integer. The tier label works as described. The commands use a label of their own, so as "
-        "to leave those of real GPU nodes alone.",
+        "integer. Below, a node labelled 23028 takes a pod that asks for over 20000, and not one "
+        "that asks for over 24575. The commands use a label of their own, so as to leave those of "
+        "real GPU nodes alone. The tier label works as described.",
         severity="minor",
         wording="nodeSelectorでは、ラベルの値の大小を比べられません。nodeAffinityのGtなら整数として"
         "比較できますが、gpu.homelab/tierのようなラベルを用意しておくと、"
