@@ -178,20 +178,28 @@ def test_atomic_failure(helm, kubectl, control):
     section=SAFEGUARDS,
     needs=["api"],
     applies_to={"helm": ">=4"},
-    notes=[
-        "From Helm 4.0.0 to 4.1.1, `helm install` answers `unknown flag: --atomic`. That was a bug "
-        "in Helm, and 4.1.2 mends it."
-    ],
+    erratum=Erratum(
+        "`helm install` refuses `--atomic`. That is a bug in Helm, since mended, and no mistake of "
+        "the lesson's.",
+        helm=">=4,<4.1.2",
+        severity="minor",
+        wording="Si `helm install` répond `unknown flag: --atomic`, passez à Helm 4.1.2 ou plus "
+        "récent, ou écrivez `--rollback-on-failure`.",
+    ),
 )
-def test_atomic_renamed(helm, versions):
-    old = helm.fails(f"install old ./web {REFUSED} --atomic").stderr
+def test_atomic_renamed(demo, as_written, helm):
+    undone = "has been uninstalled due to rollback-on-failure being set"
     new = helm.fails(f"install new ./web {REFUSED} --rollback-on-failure").stderr
-
-    assert "has been uninstalled due to rollback-on-failure being set" in new
+    assert undone in new
     assert "deprecated" not in new
-    if versions["helm"].release < (4, 1, 2):
-        assert "unknown flag: --atomic" in old
-    else:
-        assert "has been uninstalled due to rollback-on-failure being set" in old
+
+    demo("helm create web")
+    tried = demo.show("helm install web ./web --atomic --dry-run=client > /dev/null", check=False)
+
+    if as_written(tried.status == 0):
+        old = helm.fails(f"install old ./web {REFUSED} --atomic").stderr
+        assert undone in old
         assert "Flag --atomic has been deprecated, use --rollback-on-failure instead" in old
+    else:
+        assert "unknown flag: --atomic" in tried.stderr
     assert helm("list -o json").json() == []

@@ -58,22 +58,18 @@ def of(
 def _uncovered(
     commands: Iterable[Command], claims: Sequence[Claim], pages: Sequence[Page], lessons: Lessons
 ) -> Iterator[tuple[Command, str]]:
-    steps = [step for page in pages for step in page.steps]
-    # By their words: why none of the steps is run, or nothing if one is.
-    reasons = {words_of(step.command): step.reason for step in steps if step.action == Action.SKIP}
-    reasons |= {words_of(step.command): "" for step in steps if step.action == Action.RUN}
-    for file in {claim.file for claim in claims if not claim.is_page}:
-        reasons |= dict.fromkeys(map(words_of, _typed_in(Path(file))), "")
-    own = {(page.file.path, step.line): step for page in pages for step in page.steps}
+    placed = [(page.file.path, step) for page in pages for step in page.steps]
+    own = {(path, step.line): step for path, step in placed}  # for a lesson that is a page
+    typed = [(words_of(step.command), step) for _, step in placed]
+    files = {Path(claim.file) for claim in claims if not claim.is_page}
+    in_experiments = {words_of(command) for file in files for command in _typed_in(file)}
     for command in commands:
-        if step := own.get((lessons.paths[command.file], command.line)):  # the lesson is a page
-            found = [step.reason if step.action == Action.SKIP else ""]
-        elif (words := words_of(command.text)) in reasons:
-            found = [reasons[words]]
-        else:
-            found = [reason for typed, reason in reasons.items() if command.is_typed_as(typed)]
-        if all(found):
-            yield command, next(iter(found), _NOWHERE)
+        itself = own.get((lessons.paths[command.file], command.line))
+        steps = [itself] if itself else [it for words, it in typed if command.is_typed_as(words)]
+        if steps and all(step.action == Action.SKIP for step in steps):
+            yield command, steps[0].reason
+        elif not steps and not any(map(command.is_typed_as, in_experiments)):
+            yield command, _NOWHERE
 
 
 def _typed_in(file: Path) -> Iterator[str]:

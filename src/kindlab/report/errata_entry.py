@@ -48,7 +48,7 @@ def note(seen: list[Sighting]) -> Iterator[str]:
 
 
 def versions_of(seen: Iterable[Sighting]) -> str:
-    """Only those that the claim had to do with, so that Helm is not named for Argo CD's doing."""
+    """Only those that the claim had to do with, so that Helm is not blamed for an add-on."""
     told = []
     for cell, result in seen:
         keys = {"kubernetes"} if result.needs or result.namespace else set()
@@ -116,7 +116,7 @@ def _evidence(example: Sighting, namespace: str, *, is_the_only: bool) -> Iterat
     title = "To see it yourself" + ("" if is_the_only else f", on {cell.label}")
     labels = version_labels(cell.environment)
     if addons := [need for need in result.needs if need in labels.values()]:
-        title += f", on a cluster that has {' and '.join(addons)}"
+        title += f", on a cluster that has the usual install of {' and '.join(addons)}"
     if commands.count("\n") < _UNFOLDED_LINES:
         yield f"{escaped(title)}:\n\n{fenced(commands, 'sh')}"
     else:
