@@ -19,7 +19,7 @@ def test_a_sheet_says_where_what_and_on_which_versions():
     sheet = sheets(cells)["demo"]
 
     assert "Holding as written: 1. Errors: 1. Minor points: 0. Not settled: 1." in sheet
-    assert "- Kubernetes 1.34.3, Helm 3.19.0\n" in sheet
+    assert "- Helm 3.19.0\n- Helm 4.2.0\n" in sheet
     assert "### 1. Pièges\n\n**The statement, in our words**: a holds.\n" in sheet
     assert "**What happens:** a is otherwise. *Tried with Helm 4.2.0.*\n" in sheet
     assert "It holds as written with Helm 3.19.0.\n" in sheet
@@ -54,7 +54,7 @@ def test_a_sheet_has_errors_first_and_follows_the_lesson():
 def test_a_sheet_names_only_the_tools_concerned_and_compares_no_figure():
     figure = {"name": "seconds", "seen": 101.6, "lesson": 20.6}
     terms = {"needs": ["widgets"], "transcript": [step("kubectl get widgets")], "figures": [figure]}
-    tried = cell(result("a", "erratum", **terms))
+    tried = cell(result("a", "erratum", namespace="a-1", **terms))
     tried.environment |= {"widgets_addon": "2.1", "gadgets_addon": "1.0"}
 
     sheet = sheets([tried])["demo"]

@@ -10,13 +10,13 @@ from kindlab.claims.verdict import Verdict
 from kindlab.errors import UsageError
 from kindlab.host import files
 from kindlab.report import errata_entry, passages
-from kindlab.report.markdown import code, escaped, prose
-from kindlab.report.model import Report, Sighting, counted, label_of, versions_in_words
+from kindlab.report.markdown import code, escaped, folded, prose
+from kindlab.report.model import Report, Sighting, counted, label_of
 
 _SETTLED = {Verdict.CONFIRMED, Verdict.ERRATUM}
 _ERRORS = "## Errors\n\nA learner who follows these passages is stopped or misled.\n"
 _MINOR = "## Minor points\n\nThese passages are inexact, and a learner still gets through.\n"
-_NOTES = "## Notes\n\nThese passages are right. What follows each may be worth knowing.\n"
+_NOTES = "## Notes\n\nThese are no mistakes of the lesson's, and may still be worth knowing.\n"
 
 
 def sheets(cells: Sequence[Report]) -> dict[str, str]:
@@ -47,7 +47,7 @@ def _sheet(lab: str, claims: list[list[Sighting]]) -> Iterator[str]:
         f"Errors: {len(errors)}. Minor points: {len(minor)}. "
         f"Not settled: {len(unsettled)}. They were tried on:\n"
     )
-    yield "".join(f"- {name}\n" for name in _versions(s for seen in claims for s in seen))
+    yield "".join(dict.fromkeys(_versions(claims)))
     yield from _preface(claims)
     numbers = count(1)
     for heading, group in {_ERRORS: errors, _MINOR: minor}.items():
@@ -101,18 +101,15 @@ def _substitutions(cells: Iterable[Report]) -> Iterator[str]:
         for c in cell.environment["substitutions"]
     )
     if lines:
-        yield f"## What stood in for the pinned versions\n\n{''.join(lines)}"
+        yield folded("What stood in for the pinned versions, in the whole run", "".join(lines))
 
 
-def _versions(seen: Iterable[Sighting]) -> list[str]:
-    return list(dict.fromkeys(escaped(_in_full(cell)) for cell, _ in seen))
-
-
-def _in_full(cell: Report) -> str:
-    versions = ", ".join(versions_in_words(cell.environment))
-    if cell.label == label_of(cell.environment):
-        return versions or cell.label
-    return f"{cell.label}: {versions}"
+def _versions(claims: list[list[Sighting]]) -> Iterator[str]:
+    cells = {cell.label: cell for seen in claims for cell, _ in seen}
+    for label, cell in cells.items():
+        results = [result for seen in claims for other, result in seen if other is cell]
+        name = "" if label == label_of(cell.environment) else f"{label}: "
+        yield f"- {escaped(name + errata_entry.versions_in(cell, results))}\n"
 
 
 def write(by_lab: dict[str, str], folder: Path) -> list[Path]:

@@ -8,7 +8,7 @@ from typing import Any
 from kindlab.claims.verdict import STALE, Severity, Verdict
 from kindlab.report import passages, reproduction, steps
 from kindlab.report.markdown import code, escaped, fenced, folded, prose
-from kindlab.report.model import Result, Sighting, version_labels
+from kindlab.report.model import Report, Result, Sighting, version_labels
 
 _UNFOLDED_LINES = 25
 
@@ -16,7 +16,9 @@ _UNFOLDED_LINES = 25
 def erratum(seen: list[Sighting], number: int) -> Iterator[str]:
     first = seen[0][1]
     yield f"### {number}. {_title(first)}\n"
-    yield from _passages(first, first.passages)
+    yield from _opening(first)
+    if others := [block for passage in first.passages[1:] for block in _passage(passage)]:
+        yield folded("The other passages that were tried with it", "\n".join(others))
     where: dict[str, list[Sighting]] = defaultdict(list)
     errata, examples = {}, {}
     for cell, result in seen:
@@ -43,44 +45,58 @@ def erratum(seen: list[Sighting], number: int) -> Iterator[str]:
 def note(seen: list[Sighting]) -> Iterator[str]:
     first = seen[0][1]
     yield f"### {_title(first)}\n"
-    yield from _passages(first, first.passages[:1])
+    yield from _opening(first)
     yield from (f"{prose(text)}\n" for text in first.notes)
 
 
 def versions_of(seen: Iterable[Sighting]) -> str:
-    """Only those that the claim had to do with, so that Helm is not blamed for an add-on."""
-    told = []
-    for cell, result in seen:
-        keys = {"kubernetes"} if result.needs or result.namespace else set()
-        keys |= {f"{n.partition(':')[2]}_chart" if ":" in n else f"{n}_addon" for n in result.needs}
-        commands = [step.get("command", "") for step in result.transcript]
-        if not commands or any(re.search(r"\bhelm ", command) for command in commands):
-            keys.add("helm")
-        labels = version_labels(cell.environment)
-        keys = {key.replace("-", "_") for key in keys}
-        named = [key for key in labels if key.replace("-", "_") in keys]
-        told.append(
-            ", ".join(f"{labels[key]} {cell.environment[key]}" for key in named) or cell.label
-        )
-    return escaped("; ".join(dict.fromkeys(told)))
+    return escaped("; ".join(dict.fromkeys(versions_in(cell, [result]) for cell, result in seen)))
+
+
+def versions_in(cell: Report, results: Iterable[Result]) -> str:
+    """Only those that these claims had to do with, so that Helm is not blamed for an add-on."""
+    used = {key for result in results for key in _tools_of(result)}
+    labels = version_labels(cell.environment)
+    named = [f"{labels[key]} {cell.environment[key]}" for key in labels if _plain(key) in used]
+    return ", ".join(named) or cell.label
+
+
+def _tools_of(result: Result) -> Iterator[str]:
+    """By their keys in a report's environment."""
+    if result.namespace or result.steps:
+        yield "kubernetes"
+    for need in result.needs:
+        yield _plain(f"{need.partition(':')[2]}_chart" if ":" in need else f"{need}_addon")
+    commands = [step.get("command", "") for step in result.transcript]
+    if not commands or any(re.search(r"\bhelm ", command) for command in commands):
+        yield "helm"
+
+
+def _plain(key: str) -> str:
+    return key.replace("-", "_")
 
 
 def _title(result: Result) -> str:
-    line = f"Line {result.passages[0]['line']}" if result.passages else ""
-    return ", in ".join(filter(None, [line, prose(result.section)])) or "The lesson as a whole"
+    section = prose(result.section)
+    if not result.passages:
+        return section or "The lesson as a whole"
+    return f"Line {result.passages[0]['line']}" + (f" ({section})" if section else "")
 
 
-def _passages(result: Result, shown: list[dict[str, Any]]) -> Iterator[str]:
-    for passage in shown:
-        if passage.get("changed"):
-            yield f"{code(passages.place(passage))}: **{passages.CHANGED}**\n"
-        elif text := passage.get("text"):
-            yield f"{code(passages.place(passage))}:\n\n{_quoted(text, escaped(text))}"
-    if not shown or not all(
-        passage.get("text") and not passage.get("changed") for passage in shown
-    ):
-        at = f" ({code(passages.place(shown[0]))})" if shown else ""
+def _opening(result: Result) -> Iterator[str]:
+    """Only the first passage, which is the one in dispute."""
+    first = result.passages[0] if result.passages else {}
+    yield from _passage(first)
+    if first.get("changed") or not first.get("text"):
+        at = f" ({code(passages.place(first))})" if first else ""
         yield f"**The statement, in our words**{at}: {prose(result.statement)}\n"
+
+
+def _passage(passage: dict[str, Any]) -> Iterator[str]:
+    if passage.get("changed"):
+        yield f"{code(passages.place(passage))}: **{passages.CHANGED}**\n"
+    elif text := passage.get("text"):
+        yield f"{code(passages.place(passage))}:\n\n{_quoted(text, escaped(text))}"
 
 
 def _quoted(text: str, as_one_line: str) -> str:
