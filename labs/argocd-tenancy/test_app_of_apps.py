@@ -3,7 +3,6 @@
 import pytest
 
 from kindlab import Control, Erratum, claim
-from kindlab.addons.argocd import ArgoCD
 
 from . import own_argocd
 from .lesson import MECHANISM
@@ -13,9 +12,9 @@ FINALIZER = "resources-finalizer.argocd.argoproj.io"
 
 
 @pytest.fixture
-def own(argocd, kubectl, api, evidence, namespace):
+def own(argocd, namespace):
     """The experiment's own Argo CD. `argocd` clears what the demo leaves in the shared one."""
-    own = ArgoCD(kubectl, api, evidence, home=namespace)
+    own = argocd.running_in(namespace)
     yield own
     own.remove_all()
 

@@ -55,6 +55,7 @@ def test_the_verdict_follows_what_was_seen_and_not_the_declared_scope(course):
     assert "statement holds on helm 4." in results["mended"]["warnings"][0]
     assert "statement fails on helm 4." in results["wider"]["warnings"][0]
     assert re.search("mislead a learner demo/both .* Minor errata demo/mended", ran.text)
+    assert "demo/both Small. On helm >=3: Grave." in ran.text
     assert "Errata: 2 errors, 1 minor." in ran.text
 
 

@@ -95,3 +95,9 @@ def test_a_dead_cluster_takes_one_row():
 def test_controls_are_not_compared_with_claims():
     with pytest.raises(UsageError, match="controls"):
         compare([cell(controls=True)], [cell()])
+
+
+def test_a_claim_that_does_not_apply_is_no_loss():
+    diff = compare(holding("confirmed"), [cell(result("a", "blocked", applies=False), strict=True)])
+
+    assert (kinds(diff), diff.worse) == ({}, False)

@@ -9,6 +9,8 @@ from packaging.version import InvalidVersion, Version
 
 from kindlab.errors import UsageError
 
+EVERYWHERE = "all versions"
+
 
 @dataclass(frozen=True, init=False)
 class Scope:
@@ -41,7 +43,7 @@ class Scope:
     @property
     def scope(self) -> str:
         limits = [f"{tool} {specifier}" for tool, specifier in self.versions.items()]
-        return " and ".join(limits) or "all versions"
+        return " and ".join(limits) or EVERYWHERE
 
     def applies_to(self, versions: Mapping[str, str]) -> bool:
         return all(

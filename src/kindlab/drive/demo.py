@@ -20,7 +20,6 @@ class Demo:
         self._shell = replace(shell, folder=shell.folder.with_name("empty"))
         self._shell.folder.mkdir()
         self._evidence = shell.evidence
-        self._evidence.equivalent('cd "$(mktemp -d)"')
 
     @property
     def folder(self) -> Path:

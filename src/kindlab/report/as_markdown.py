@@ -135,7 +135,7 @@ def _errata(cells: Sequence[Report]) -> Iterator[str]:
             f"- {code(result.id)}: {_first_passage(result)}{prose(text)}\n"
             for result in errata
             if result.is_serious == is_serious
-            for text in result.corrections
+            for text in result.scoped_corrections
         )
         if lines:
             yield f"### {title}\n\n{''.join(lines)}"

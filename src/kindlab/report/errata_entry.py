@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from kindlab.claims.scope import EVERYWHERE
 from kindlab.claims.verdict import STALE, Severity, Verdict
 from kindlab.report import passages, reproduction, steps
 from kindlab.report.markdown import code, escaped, fenced, folded, prose
@@ -105,7 +106,7 @@ def _quoted(text: str, as_one_line: str) -> str:
 
 def _what_happens(erratum: dict[str, Any], where: list[Sighting]) -> str:
     scope = erratum.get("scope")
-    limit = f" on {code(scope)}" if scope and scope != "all versions" else ""
+    limit = f" on {code(str(scope))}" if scope not in {None, EVERYWHERE} else ""
     verb = "Seen" if erratum.get("observed") else "Tried"
     seen = f"*{verb} with {versions_of(where)}.*"
     return f"**What happens{limit}:** {prose(erratum['correction'])} {seen}\n"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kindlab.claims import ids
+from kindlab.claims.scope import EVERYWHERE
 from kindlab.claims.verdict import Severity, Status, Verdict
 from kindlab.errors import EnvironmentFailure
 
@@ -55,6 +56,15 @@ class Result:
     def is_serious(self) -> bool:
         """Of an erratum. One from a report that gives no severity is taken to be."""
         return self.verdict == Verdict.ERRATUM and self.severity != Severity.MINOR
+
+    @property
+    def scoped_corrections(self) -> list[str]:
+        """A correction does not name its own versions."""
+        scopes = {erratum["correction"]: erratum.get("scope") for erratum in self.errata}
+        return [
+            text if scopes.get(text) in {None, EVERYWHERE} else f"On {scopes[text]}: {text}"
+            for text in self.corrections
+        ]
 
     @property
     def has_changed(self) -> bool:

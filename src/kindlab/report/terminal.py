@@ -113,7 +113,7 @@ def show_environment(console: Console, environment: Mapping[str, Any]) -> None:
 
 def _erratum(result: Result) -> tuple[str, str]:
     place = f" ({passages.place(result.passages[0])})" if result.passages else ""
-    return result.id + place, "\n".join(result.corrections)
+    return result.id + place, "\n".join(result.scoped_corrections)
 
 
 def _by_lab(report: Report) -> Table:

@@ -39,9 +39,14 @@ class ArgoCD:
         self._own = api.namespace
         self._home = home
         self._kubectl = kubectl
+        self._evidence = evidence
         self._api = api.within(home)
         self._wait = Wait(self._api, evidence)
         self._first_seen: dict[str, float] = {}  # by resourceVersion
+
+    def running_in(self, home: str) -> "ArgoCD":
+        """For another Argo CD, which the experiment has started in that namespace."""
+        return ArgoCD(self._kubectl, self._api.within(self._own), self._evidence, home)
 
     def name(self, short: str) -> str:
         return f"{self._own}-{short}"
