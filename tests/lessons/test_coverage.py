@@ -150,3 +150,8 @@ def test_without_the_lessons_a_run_works_and_its_sheet_can_get_them_later(anchor
     full = anchored.kindlab("report", "errata", "report", "--lessons", tmp_path / "texts").stdout
     assert "`first.txt:3`:\n\n> Helm has a \\<b\\>version\\</b\\>.\n" in full
     assert "No lesson is at hand" in anchored.kindlab("coverage").text
+
+    report = anchored.root / "report" / "report.json"
+    report.write_text(report.read_text().replace('"fingerprint": "', '"fingerprint": "x'))
+    damaged = anchored.kindlab("report", "errata", report, "--lessons", tmp_path / "texts")
+    assert (damaged.status, "is no fingerprint" in damaged.text) == (2, True)

@@ -1,5 +1,6 @@
 """report.json: from cells to its content, and back from content that may be anything."""
 
+import re
 import types
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from functools import cache
 from typing import Any, get_args, get_origin, get_type_hints
 
 from kindlab.claims.verdict import Verdict
+from kindlab.lessons.text import FINGERPRINT
 from kindlab.report.model import FORMAT, Report, Result, counted, worst
 from kindlab.text.plain import json_text
 
@@ -109,6 +111,8 @@ def _cell(value: Any, where: str) -> Report:
             _require(step, {"command": str, "stdin": str} | shown, f"{place}.demo[]")
         for passage in result.passages:
             _require(passage, _PASSAGE, f"{place}.passages[]")
+            if not re.fullmatch(FINGERPRINT, passage["fingerprint"]):
+                raise Malformed(f"{place}.passages[].fingerprint is no fingerprint")
         for erratum in result.errata:
             _require(erratum, _ERRATUM, f"{place}.errata[]")
         _require(result.lesson, _LESSON, f"{place}.lesson")
