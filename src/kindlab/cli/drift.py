@@ -7,9 +7,9 @@ import typer
 
 from kindlab.cli.common import AsJson, print_json, say
 from kindlab.cli.user_cluster import Context, Kubeconfig, connecting, namespace_option
+from kindlab.drift import Release, Survey, survey
 from kindlab.drive.api import Api, ApiRefusal
 from kindlab.errors import EnvironmentFailure, UsageError
-from kindlab.learn.drift import Release, Survey, survey
 
 
 def drift(

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from kindlab.drift.live import Live
+from kindlab.drift.owners import CONTROLLER_MANAGERS, Owners
 from kindlab.drive.objects import Fields
-from kindlab.learn.drift.live import Live
-from kindlab.learn.drift.owners import CONTROLLER_MANAGERS, Owners
 
 
 @dataclass(frozen=True)

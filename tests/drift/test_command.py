@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from support.commands import kindlab
 
+from kindlab.drift import survey
 from kindlab.drive.api import Api
 from kindlab.drive.waits import Wait
-from kindlab.learn.drift import survey
 
 cluster, full = pytest.mark.cluster, pytest.mark.full
 

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from kindlab.drift import volumes
+from kindlab.drift.live import RELEASE_RECORD, Live
+from kindlab.drift.manifest import UnreadableRecord
+from kindlab.drift.releases import Release, compared
 from kindlab.drive.api import Api, ApiRefusal
 from kindlab.drive.objects import Fields
 from kindlab.errors import EnvironmentFailure
-from kindlab.learn.drift import volumes
-from kindlab.learn.drift.live import RELEASE_RECORD, Live
-from kindlab.learn.drift.releases import Release, UnreadableRecord, compared
 
 
 @dataclass

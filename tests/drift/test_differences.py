@@ -2,7 +2,7 @@ import base64
 
 import pytest
 
-from kindlab.learn.drift.differences import differences
+from kindlab.drift.differences import differences
 
 NOON, LATER = "2026-01-01T12:00:00Z", "2026-01-01T12:05:00Z"
 

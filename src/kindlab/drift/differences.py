@@ -12,8 +12,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from kindlab.learn.drift import spelling
-from kindlab.learn.drift.owners import Manager, Owners
+from kindlab.drift import spelling
+from kindlab.drift.owners import Manager, Owners
 
 HIDDEN = "(hidden)"
 _WIDTH = 100

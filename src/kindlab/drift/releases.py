@@ -2,26 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-import yaml
-
+from kindlab.drift.differences import Difference, differences
+from kindlab.drift.live import Live, NotServed
+from kindlab.drift.manifest import UnreadableRecord, declared_objects
+from kindlab.drift.owners import Owners
 from kindlab.drive import releases
 from kindlab.drive.api import ApiRefusal
 from kindlab.drive.objects import Fields
 from kindlab.errors import EnvironmentFailure
-from kindlab.learn import yaml_file
-from kindlab.learn.drift.differences import Difference, differences
-from kindlab.learn.drift.live import Live, NotServed
-from kindlab.learn.drift.owners import Owners
-from kindlab.learn.task import Unsolved
 
 _OWNER = ("meta.helm.sh/release-namespace", "meta.helm.sh/release-name")
-
-
-class UnreadableRecord(EnvironmentFailure):
-    """A release's Secret is damaged, which need not keep the others from being compared."""
 
 
 @dataclass(frozen=True)
@@ -99,26 +91,6 @@ def compared(secret: Fields, live: Live, refusals: list[ApiRefusal]) -> Release:
             deployed_at = since if status == "deployed" else ""
             findings += _findings(item, found, where, (home, name), deployed_at)
     return Release(home, name, int(labels.version), status, since, findings)
-
-
-def declared_objects(record: Fields) -> list[Fields]:
-    """The objects of a revision's manifest, which holds neither hooks nor the chart's crds/."""
-    try:
-        documents = yaml_file.values(record.get("manifest") or "", Path("manifest"))
-    except (yaml.YAMLError, Unsolved, RecursionError):
-        # Not the parser's message, which may quote a Secret.
-        release = f"{record.get('namespace')}/{record.get('name')}"
-        raise UnreadableRecord(f"The manifest of {release} is not YAML.") from None
-    return list(_objects(documents))
-
-
-def _objects(documents: list[Any]) -> Iterator[Fields]:
-    for document in documents:
-        match document:
-            case {"kind": str(kind), "items": list(items)} if kind.endswith("List"):
-                yield from _objects(items)
-            case {"apiVersion": str(), "kind": str(), "metadata": {"name": _}}:
-                yield document
 
 
 def _findings(
