@@ -1,20 +1,21 @@
-"""Reads and watches through the official client, which costs far less than starting kubectl.
+"""Reads and watches over HTTP, which costs far less than starting kubectl.
 
 Requests are raw, so that built-in and custom kinds alike come back as the JSON that kubectl shows.
 """
 
 import copy
-import os
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, urlencode
 
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_exponential
 
 from kindlab.drive.failures import Absent
+from kindlab.drive.kubeconfig import load
 from kindlab.drive.objects import Fields, from_json
 from kindlab.errors import EnvironmentFailure
 
@@ -51,10 +52,11 @@ class Api:
     def __init__(
         self, kubeconfig: Path | Sequence[Path], scratch: Path, context: str | None = None
     ) -> None:
-        """`scratch` takes the client's copies of the keys, which would otherwise go to /tmp."""
-        self._client = _client(
-            [kubeconfig] if isinstance(kubeconfig, Path) else kubeconfig, scratch, context
-        )
+        """`scratch` holds the client's key for a moment, which would otherwise go to /tmp."""
+        from kindlab.drive.transport import Transport  # slow, and client-only runs can spare it
+
+        config = load([kubeconfig] if isinstance(kubeconfig, Path) else kubeconfig)
+        self._transport = Transport(*config.cluster_and_user(context), scratch)
         self._may_write = True
         self._resources: dict[str, _Resource] = {}
         self._visited: set[str] | None = None
@@ -168,25 +170,16 @@ class Api:
         accept: str = "application/json",
         timeouts: tuple[float, float] = _TIMEOUTS,
     ) -> Iterator[Any]:
-        from kubernetes.client import ApiException
-        from urllib3.exceptions import HTTPError
-
         sent_as = "application/merge-patch+json" if method == "PATCH" else "application/json"
         headers = {"Accept": accept, "Content-Type": sent_as, "User-Agent": "kindlab"}
         if method != "GET" and not self._may_write:
             raise PermissionError(f"{method} {path} through a read-only connection")
-        self._client.update_params_for_auth(headers, [], ["BearerToken"], path, method, body)
-        url = self._client.configuration.host + path
-        try:
-            response = self._client.call_api(method, url, headers, body, None, timeouts).response
-            if response.status >= 400:
+        content = None if body is None else json.dumps(body).encode()
+        with self._transport.send(method, path, headers, content, timeouts) as response:
+            if response.status >= 300:
                 said = response.data.decode(errors="replace")
                 raise ApiRefusal(f"{method} {path}", response.status, said)
             yield response
-        except (HTTPError, ApiException) as error:
-            raise EnvironmentFailure(
-                f"The cluster's API server does not answer ({type(error).__name__})."
-            ) from None
 
     def _change(self, method: str, kind: str, name: str, body: Mapping[str, Any]) -> None:
         try:
@@ -210,7 +203,13 @@ class Api:
         """Returns what is served now. Kinds that have gone stay known, and answer with 404."""
         found: dict[str, _Resource] = {}
         for root in ("/api", "/apis"):
-            answer = from_json(self.request("GET", root, accept=_DISCOVERY))
+            try:
+                answer = from_json(self.request("GET", root, accept=_DISCOVERY))
+            except ValueError:
+                raise EnvironmentFailure(
+                    f"The server's answer to GET {root} is not that of Kubernetes.",
+                    "Check the server in the kubeconfig.",
+                ) from None
             if "items" not in answer:
                 raise EnvironmentFailure(
                     "The API server lacks aggregated discovery, which came with Kubernetes 1.27.",
@@ -233,18 +232,3 @@ class Api:
                             found.setdefault(name, resource)
         self._resources |= found
         return found
-
-
-def _client(files: Sequence[Path], scratch: Path, context: str | None) -> Any:
-    from kubernetes import client, config  # slow, and client-only runs can spare it
-
-    settings, listed = client.Configuration(retries=False), os.pathsep.join(map(str, files))
-    try:
-        config.load_kube_config(
-            listed, context, settings, persist_config=False, temp_file_path=str(scratch)
-        )
-    except config.ConfigException as error:
-        raise EnvironmentFailure(f"Cannot use the kubeconfig {listed}: {error}") from None
-    if urlsplit(settings.host).hostname in {"127.0.0.1", "localhost", "::1"}:
-        settings.proxy = None  # as kubectl does
-    return client.ApiClient(settings)
