@@ -8,5 +8,6 @@ _HOME = _PACKAGE if (_PACKAGE / "manifests").is_dir() else _PACKAGE.parents[1]
 LABS = _HOME / "labs"
 MANIFESTS = _HOME / "manifests"
 ADDONS = _PACKAGE / "addons"
+WORDS = _PACKAGE / "words"  # a lab keeps its own catalogues in a folder of the same name
 COURSE_FILE = "kindlab.toml"
 BUILT_IN_COURSE = _HOME / COURSE_FILE

@@ -121,6 +121,7 @@ def learner(
     """`learner("LAB/TASK")`, in a folder and namespace of their own. The namespace is not made."""
     labs, base = Path(course_labs).resolve(), f"l{secrets.token_hex(3)}"
     connections: list[Connection] = []
+    coaches: list[Coach] = []
 
     def at_work_on(task_id: str) -> Learner:
         task, *others = find(labs, [task_id])
@@ -139,9 +140,12 @@ def learner(
 
         (folder := tmp_path / "theirs").mkdir(exist_ok=True)
         coach = Coach(labs, Folder(folder), Settings.load(labs=str(labs)), connect, base)
+        coaches.append(coach)
         return Learner(coach, task, cluster.get("tools"))
 
     yield at_work_on
+    for coach in coaches:
+        coach.close()
     if connections:
         namespaces.sweep(connections[0].api, base)
 

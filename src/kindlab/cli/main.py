@@ -31,18 +31,21 @@ _COMMANDS = {
     "up": ("clusters.up", None),
     "down": ("clusters.down", None),
     "clean": ("clusters.clean", None),
-    "tasks": ("learn.list_tasks", _LEARNERS),
-    "start": ("learn.start", _LEARNERS),
-    "check": ("learn.check", _LEARNERS),
-    "hint": ("learn.hint", _LEARNERS),
-    "solve": ("learn.solve", _LEARNERS),
-    "finish": ("learn.finish", _LEARNERS),
+    "next": ("learn.start.next_task", _LEARNERS),
+    "check": ("learn.check.check", _LEARNERS),
+    "hint": ("learn.hint.hint", _LEARNERS),
+    "solve": ("learn.solve.solve", _LEARNERS),
+    "progress": ("learn.progress.progress", _LEARNERS),
+    "tasks": ("learn.progress.list_tasks", _LEARNERS),
+    "start": ("learn.start.start", _LEARNERS),
+    "finish": ("learn.start.finish", _LEARNERS),
     "drift": ("drift.drift", _LEARNERS),
     "follow": ("follow.follow", _LEARNERS),
     "predict": ("predict.predict", _LEARNERS),
     "new": ("new.new", _MAINTAINERS),
     "anchor": ("anchor.anchor", _MAINTAINERS),
     "coverage": ("coverage.coverage", _MAINTAINERS),
+    "translations": ("translations.translations", _MAINTAINERS),
     "lock": ("lock.lock", _MAINTAINERS),
     "report": ("report.app", _MAINTAINERS),
     "nightly": ("nightly.app", _MAINTAINERS),
@@ -53,7 +56,7 @@ def _add_commands(asked: list[str]) -> None:
     """Only the one that was asked for, since importing all takes longer than most of them run."""
     for name in [name for name in asked if name in _COMMANDS] or _COMMANDS:
         place, panel = _COMMANDS[name]
-        module, _, attribute = place.partition(".")
+        module, _, attribute = place.rpartition(".")
         command = getattr(import_module(f"kindlab.cli.{module}"), attribute)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=panel)

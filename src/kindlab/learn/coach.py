@@ -1,9 +1,10 @@
 """Checks, starts, solves and finishes tasks for one learner: their folder and their cluster."""
 
 import shlex
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -12,13 +13,15 @@ from kindlab.drive.api import ApiRefusal
 from kindlab.drive.failures import Absent, Mismatch
 from kindlab.errors import EnvironmentFailure, KindlabError, UsageError
 from kindlab.host import progress
-from kindlab.learn import answers, loading, scenes
+from kindlab.learn import answer_sheet, loading, scenes
 from kindlab.learn.connection import Connection
-from kindlab.learn.folder import Folder
+from kindlab.learn.folder import ANSWERS, Folder
+from kindlab.learn.languages import Language
 from kindlab.learn.task import Blocked, Solution, Task, Unsolved
 from kindlab.learn.work import Work
 from kindlab.learn.workshop import Workshop
 from kindlab.settings import Settings
+from kindlab.text.translation import filled, tr
 
 if TYPE_CHECKING:
     from kindlab.supply.supplier import Supplier
@@ -39,20 +42,24 @@ class Coach:
     connect: Callable[[], Connection]
     namespace: str | None = None  # instead of the lesson's
     flags: Sequence[str] = ()  # with which the learner's next command finds the same work
+    language: Language = field(default_factory=Language)
 
     @cached_property
     def connection(self) -> Connection:
         return self.connect()
 
     def namespace_of(self, task: Task) -> str:
+        """A scene has one of its own, which a learner may well give as --namespace."""
         base = self.namespace or task.namespace or ""
-        return f"{base}-{task.name}"[:63].rstrip("-") if task.make_scene else base
+        if not task.make_scene or (self.namespace or "").endswith(f"-{task.name}"):
+            return base
+        return f"{base}-{task.name}"[:63].rstrip("-")
 
     def command(self, verb: str, *words: str) -> str:
         return shlex.join(["kindlab", verb, *words, *self.flags])
 
     def words(self, task: Task, text: str) -> str:
-        return text.replace("{namespace}", self.namespace_of(task))
+        return filled(text, {"namespace": self.namespace_of(task)})
 
     def check(self, task: Task) -> Outcome:
         """Reads only. A cluster that fails raises, since that says nothing about the work."""
@@ -72,19 +79,26 @@ class Coach:
         with self._explained():
             return self._facts(task) is not None
 
-    def start(self, task: Task) -> None:
+    def start(self, task: Task) -> str | None:
+        """Returns what the task's preparation has to tell."""
         if (build := task.make_scene) and not self.is_started(task):
-            with self._explained(), progress.step(f"Setting the scene for {task.id}"):
+            with self._explained(), progress.step(tr("Setting the scene for {task}", task=task.id)):
                 workshop = self._workshop(task, facts={})
                 scenes.make(workshop.api, task.id, lambda: build(workshop))
-        if task.questions and not answers.lay_out(task, self.folder):
-            progress.say(f"Your {answers.FILE} was left as it is. Add this to it:")
-            progress.say(answers.section_text(task, {}))
+        if task.questions and not answer_sheet.lay_out(task, self.folder):
+            progress.say(tr("Your {file} was left as it is. Add this to it:", file=ANSWERS))
+            progress.say(answer_sheet.section_text(task, {}))
+        with self._explained():
+            at_home = self._workshop(task, facts={}, in_cluster=False)
+            for name in task.files:
+                at_home.hand_over(name)
+            return task.prepare(at_home) if task.prepare else None
 
     def solution(self, task: Task, *, to_apply: bool = True) -> Solution:
         if not task.solve:
             raise UsageError(
-                f"{task.id} has no solution.", f"Try `{self.command('hint', task.id)}`."
+                tr("{task} has no solution.", task=task.id),
+                tr("Try `{command}`.", command=self.command("hint", task.id)),
             )
         with self._explained():
             return task.solve(replace(self._workshop(task), may_hand_over=to_apply))
@@ -93,10 +107,12 @@ class Coach:
         renamed = {}
         for name, text in solution.files.items():
             renamed[name] = self.folder.add(name, text).name
-            beside = "" if Path(renamed[name]).stem == Path(name).stem else f", beside your {name}"
-            progress.say(f"Wrote {renamed[name]}{beside}")
-        if solution.answers and not answers.lay_out(task, self.folder, solution.answers):
-            progress.say(f"Your own answers in {answers.FILE} were left as they are.")
+            if Path(renamed[name]).stem == Path(name).stem:
+                progress.say(tr("Wrote {file}", file=renamed[name]))
+            else:
+                progress.say(tr("Wrote {file}, beside your {own}", file=renamed[name], own=name))
+        if solution.answers and not answer_sheet.lay_out(task, self.folder, solution.answers):
+            progress.say(tr("Your own answers in {file} were left as they are.", file=ANSWERS))
         with self._explained():
             for command in solution.commands:
                 shell = replace(self._workshop(task).shell, folder=self.folder.path)
@@ -114,13 +130,24 @@ class Coach:
 
     def _work(self, task: Task, offline: bool, facts: dict[str, str] | None = None) -> Work:
         if facts is None and (facts := self._facts(task)) is None:
-            raise Blocked(f"It has no scene yet. Run: {self.command('start', task.id)}")
+            start = self.command("start", task.id)
+            raise Blocked(tr("It has no scene yet. Run: {command}", command=start))
         settings = replace(self.settings, offline=True) if offline else self.settings
         reader, supplier = (lambda: self.connection.reader), (lambda: _supplier(settings))
-        return Work(task, self.folder, self.namespace_of(task), facts, reader, supplier)
+        namespace, scratch = self.namespace_of(task), Path(self._scratch.name)
+        return Work(task, self.folder, namespace, facts, reader, supplier, scratch)
 
-    def _workshop(self, task: Task, facts: dict[str, str] | None = None) -> Workshop:
-        connection = self.connection if task.namespace else None
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="kindlab-")
+
+    def close(self) -> None:
+        self._scratch.cleanup()
+
+    def _workshop(
+        self, task: Task, facts: dict[str, str] | None = None, in_cluster: bool = True
+    ) -> Workshop:
+        connection = self.connection if task.namespace and in_cluster else None
         manifests = self.labs.parent / "manifests" / task.folder.name
         work = self._work(task, offline=False, facts=facts)
         return Workshop(**vars(work), connection=connection, manifests=manifests)
@@ -133,7 +160,11 @@ class Coach:
             raise self.connection.explained(refusal) from None
         except (Mismatch, Absent) as failure:
             raise EnvironmentFailure(
-                f"In the context {self.connection.context}: {failure}"
+                tr(
+                    "In the context {context}: {failure}",
+                    context=self.connection.context,
+                    failure=failure,
+                )
             ) from None
         except (Blocked, Unsolved) as obstacle:
             raise UsageError(str(obstacle)) from None
@@ -143,8 +174,12 @@ class Coach:
             if isinstance(slip, OSError) or not (place := loading.place_of(slip, self.labs)):
                 raise
             raise KindlabError(
-                f"The lab failed at {place}: {type(slip).__name__}: {slip}",
-                "That says nothing about your work. Please tell the course's maintainers.",
+                tr(
+                    "The lab failed at {place}: {error}",
+                    place=place,
+                    error=f"{type(slip).__name__}: {slip}",
+                ),
+                tr("That says nothing about your work. Please tell the course's maintainers."),
             ) from None
 
 

@@ -1,10 +1,14 @@
 """The learner's folder, in which `.yml` is as good as `.yaml`."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from kindlab.learn import yaml_file
 from kindlab.learn.task import Unsolved
+from kindlab.text.translation import tr
+
+ANSWERS = "answers.yaml"
 
 
 @dataclass(frozen=True)
@@ -18,14 +22,18 @@ class Folder:
     def read(self, name: str) -> yaml_file.YamlFile:
         if not (path := self.locate(name)):
             # Notepad appends .txt unseen.
-            near = sorted(found.name for found in self.path.glob(f"{Path(name).stem}.*"))
-            found = f"only {', '.join(near)}" if near else "no such file"
-            look = "Write it there, or name your folder with --dir."
-            raise Unsolved(f"{name} in {self.path}", found, look)
+            near = ", ".join(sorted(it.name for it in self.path.glob(f"{Path(name).stem}.*")))
+            raise Unsolved(
+                tr("{name} in {folder}", name=name, folder=self.path),
+                tr("only {files}", files=near) if near else tr("no such file"),
+                tr("Write it there, or name your folder with --dir."),
+            )
         return yaml_file.read(path)
 
     def yaml_files(self) -> list[Path]:
-        return sorted(p for p in self.path.glob("*.y*ml") if p.suffix in {".yaml", ".yml"})
+        """All but the answers."""
+        paths = [p for p in self.path.glob("*.y*ml") if p.suffix in {".yaml", ".yml"}]
+        return sorted(path for path in paths if path != self.locate(ANSWERS))
 
     def add(self, name: str, text: str) -> Path:
         """Writes a file. If the learner has another of that name, this one goes beside it."""
@@ -38,3 +46,14 @@ class Folder:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
         return path
+
+    def copy_in(self, source: Path, name: str) -> bool:
+        """Copies a file or a folder, unless the learner has one of that name."""
+        target = self.path / name
+        if target.exists() or target.is_symlink() or (name.endswith(".yaml") and self.locate(name)):
+            return False
+        # Not its mode: the source may be in a read-only package or cache.
+        for file in [source, *sorted(source.rglob("*"))]:
+            copy = target / file.relative_to(source)
+            copy.mkdir() if file.is_dir() else shutil.copyfile(file, copy)
+        return True

@@ -1,12 +1,13 @@
 """Questions with one right answer, which is compared as the learner spelled it."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from kindlab.learn import yaml_file
+from kindlab.learn.answers import Answers
+from kindlab.learn.forms import Form, plain
 from kindlab.learn.task import Unsolved
+from kindlab.text.translation import tr
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,11 @@ class Question:
     look: str  # what to say to a wrong answer
     also: Sequence[str] = ()  # other ways to put the right one
     mistakes: Mapping[str, str] = field(default_factory=dict)  # what to say to a typical slip
+    form: Form | None = None  # with none, any text can be read
+
+    def __post_init__(self) -> None:
+        mistakes = {wrong: tr(why) for wrong, why in self.mistakes.items()}
+        vars(self).update(text=tr(self.text), look=tr(self.look), mistakes=mistakes)
 
 
 def wording(questions: Mapping[str, Question]) -> dict[str, str]:
@@ -28,21 +34,20 @@ def right_answers(questions: Mapping[str, Question]) -> dict[str, str]:
     return {key: question.right for key, question in questions.items()}
 
 
-def grade(answers: yaml_file.Mapping, questions: Mapping[str, Question]) -> None:
-    """Stops at the first wrong answer, and does not give the right one away."""
+def grade(answers: Answers, questions: Mapping[str, Question]) -> None:
+    """Stops at the first answer that is wrong or unreadable, and gives no right one away."""
     for key, question in questions.items():
-        # The spelling, since YAML would turn an answer of 1.20 into 1.2 and 0123 into 83.
-        spelled = answers.spellings.get(key)
-        given = _plain(spelled if spelled is not None else str(answers[key]))
-        if given not in map(_plain, (question.right, *question.also)):
-            mistakes = {_plain(wrong): why for wrong, why in question.mistakes.items()}
+        given, also = _bare(answers.text(key)), set(map(_bare, question.also))
+        if question.form and given not in also:
+            given = _bare(question.form.of(answers, key))
+        if given not in {_bare(question.right), *also}:
+            mistakes = {_bare(wrong): why for wrong, why in question.mistakes.items()}
             raise Unsolved(
-                f"another answer to: {question.text}",
-                f"{key}: {(spelled or str(answers[key]))[:80]} (line {answers.lines[key]})",
+                tr("another answer to: {question}", question=question.text),
+                answers.quoted(key),
                 mistakes.get(given, question.look),
             )
 
 
-def _plain(answer: str) -> str:
-    words = re.sub(r"""[\s\[\](){}"'`,]+""", " ", unicodedata.normalize("NFKC", answer).casefold())
-    return re.sub(r"^(an?|the) ", "", words.strip(" ."))
+def _bare(answer: str) -> str:
+    return re.sub(r"^(an?|the) ", "", plain(answer))

@@ -8,6 +8,7 @@ from kindlab.drive.api import Api
 from kindlab.drive.objects import Fields
 from kindlab.drive.waits import Wait
 from kindlab.errors import UsageError
+from kindlab.text.translation import tr
 
 RECORD = "kindlab-scene"
 _MARK = "kindlab/scene-of"
@@ -31,13 +32,16 @@ def make(api: Api, task_id: str, build: Callable[[], Mapping[str, str] | None]) 
         )
     elif not _is_ours(existing):
         raise UsageError(
-            f"The namespace {api.namespace} exists, and `kindlab start` did not make it.",
-            "Choose another with --namespace.",
+            tr(
+                "The namespace {name} exists, and `kindlab start` did not make it.",
+                name=api.namespace,
+            ),
+            tr("Choose another with --namespace."),
         )
     elif _record(api) or existing.status.phase != "Active":
         raise UsageError(
-            f"The namespace {api.namespace} holds what is left of an earlier scene.",
-            f"Run `kindlab finish {task_id}` first.",
+            tr("The namespace {name} holds what is left of an earlier scene.", name=api.namespace),
+            tr("Run `kindlab finish {task}` first.", task=task_id),
         )
     Wait(api).exists("serviceaccounts", "default")
     theirs = dict(_contents(api)) if existing else {}

@@ -1,6 +1,7 @@
 """A task: its words, its check, its solution and, if it mends something, its scene."""
 
 import inspect
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from kindlab.claims import ids
 from kindlab.errors import UsageError
 from kindlab.learn import loading
+from kindlab.text.translation import tr
 
 if TYPE_CHECKING:
     from kindlab.learn.work import Work
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 Check = Callable[["Work"], None]
 Scene = Callable[["Workshop"], Mapping[str, str] | None]
+Preparation = Callable[["Workshop"], str | None]
 Solver = Callable[["Workshop"], "Solution"]
 # Under this name a module lists its tasks, even one whose name a later one has taken.
 _DECLARED = "__kindlab_tasks__"
@@ -25,10 +28,24 @@ class Unsolved(Exception):
     """The work is not done yet."""
 
     def __init__(self, expected: str, found: str, look: str) -> None:
-        super().__init__(f"Expected: {expected}\nFound: {found}\nNext: {look}")
+        super().__init__(expected, found, look)
         self.expected = expected
         self.found = found
         self.look = look
+
+    def __str__(self) -> str:
+        return tr("Expected: {expected}\nFound: {found}\nNext: {look}", **vars(self))
+
+
+class Unreadable(Unsolved):
+    """An answer or a file cannot be read, which does not make it wrong."""
+
+    def __init__(self, found: str, accepted: str, look: str = "") -> None:
+        super().__init__(accepted, found, look)
+
+    def __str__(self) -> str:
+        said = tr("I could not read this: {found}\nAccepted: {expected}", **vars(self))
+        return "\n".join([said, tr("Next: {look}", look=self.look)]) if self.look else said
 
 
 class Blocked(Exception):
@@ -59,6 +76,9 @@ class Task:
     check: Check
     make_scene: Scene | None = None
     solve: Solver | None = None
+    prepare: Preparation | None = None
+    files: Sequence[str] = ()
+    errata: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def lab(self) -> str:
@@ -78,6 +98,11 @@ class Task:
         self.make_scene = function
         return function
 
+    def preparation(self, function: Preparation) -> Preparation:
+        """Marks what each `start` runs to fill the learner's folder. Its text is shown to them."""
+        self.prepare = function
+        return function
+
     def solution(self, function: Solver) -> Solver:
         """Marks what works out the solution. It only reads: `solve` shows, asks, then applies."""
         self.solve = function
@@ -91,17 +116,28 @@ def task(
     hints: Sequence[str],
     namespace: str | None = None,
     questions: Mapping[str, str] | None = None,
+    files: Sequence[str] = (),
+    errata: Mapping[str, str] | None = None,
 ) -> Callable[[Check], Task]:
     """Makes a function the check of a task, whose id is its lab's folder and its name.
 
     `namespace` is the lesson's, and None if the task needs no cluster. A task with a scene gets
     a namespace of its own, named after that one. `{namespace}` in the brief and hints is filled in.
+    `files` are the lab's manifests that `start` hands over. `errata` has, by the name of its
+    claim, what to tell of each error of the lesson that the learner is about to meet.
     """
 
     def make(check: Check) -> Task:
-        task_id = ids.made_of(loading.lab_folder(check), check.__name__)
         made = Task(
-            task_id, title, inspect.cleandoc(brief), hints, namespace, questions or {}, check
+            ids.made_of(loading.lab_folder(check), check.__name__),
+            tr(title),
+            tr(_unwrapped(brief)),
+            [tr(hint) for hint in hints],
+            namespace,
+            {key: tr(question) for key, question in (questions or {}).items()},
+            check,
+            files=files,
+            errata={name: tr(told) for name, told in (errata or {}).items()},
         )
         check.__globals__.setdefault(_DECLARED, []).append(made)
         return made
@@ -135,6 +171,11 @@ def find(labs: Path, wanted: Collection[str]) -> list[Task]:
         )
     ids.check_known(wanted, found, "task", "`kindlab tasks` shows them all.")
     return [each for each in found.values() if not wanted or ids.is_among(each.id, wanted)]
+
+
+def _unwrapped(brief: str) -> str:
+    """Its lines joined, for the terminal to wrap. Indented lines and lists keep theirs."""
+    return re.sub(r"(?m)^(\S.*)\n(?![\s*-]\s|\s|\d+\. )", r"\1 ", inspect.cleandoc(brief))
 
 
 def _at(declared: Task) -> str:

@@ -3,17 +3,22 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kindlab.drive import releases
-from kindlab.drive.api import Api
+from kindlab.drive.api import Api, ApiRefusal
 from kindlab.drive.objects import Fields
-from kindlab.learn import answers, yaml_file
+from kindlab.learn import answers
+from kindlab.learn.answers import Answers
 from kindlab.learn.folder import Folder
 from kindlab.learn.task import Task, Unsolved
+from kindlab.text.plain import some_of
+from kindlab.text.translation import tr
 
 if TYPE_CHECKING:
+    from kindlab.learn.offline_helm import OfflineHelm
     from kindlab.supply.artifacts import Chart
     from kindlab.supply.supplier import Supplier
 
@@ -26,19 +31,31 @@ class Work:
     facts: Mapping[str, str]  # what the task's scene returned
     _reader: Callable[[], Api]
     _supplier: Callable[[], "Supplier"]
+    scratch: Path  # a private folder, which goes when the command ends
 
     @cached_property
     def api(self) -> Api:
         return self._reader().within(self.namespace)
 
     @cached_property
-    def answers(self) -> yaml_file.Mapping:
+    def answers(self) -> Answers:
         return answers.of(self.task, self.folder)
 
     @property
     def supplier(self) -> "Supplier":
         """The pins and the cache. For a check it is offline."""
         return self._supplier()
+
+    @property
+    def offline_helm(self) -> "OfflineHelm":
+        """The real Helm, with no cluster and no network."""
+        from kindlab.learn.offline_helm import OfflineHelm  # most checks can spare its imports
+
+        return OfflineHelm(self.supplier, self.scratch)
+
+    def addon(self, name: str) -> Any:
+        """The module with which a bundled add-on judges work."""
+        return import_module(f"kindlab.addons.{name}.grading")
 
     @property
     def helm_setting(self) -> str:
@@ -48,15 +65,22 @@ class Work:
     @property
     def start_again(self) -> str:
         """Advice for a learner who has spoilt the task's scene."""
-        return f"Start again: `kindlab finish {self.task.id}`, then `kindlab start {self.task.id}`."
+        return tr(
+            "Start again: `kindlab finish {task}`, then `kindlab start {task}`.", task=self.task.id
+        )
 
     def get(self, kind: str, name: str, look: str = "") -> Fields:
         """An object that the task calls for."""
         if (found := self.api.find(kind, name)) is None:
-            raise Unsolved(
-                f"the {kind} {name} in the namespace {self.namespace}",
-                "none",
-                look or f"`kubectl get {kind} -A` shows whether it went to another namespace.",
+            raise self._missing(
+                tr(
+                    "the {kind} {name} in the namespace {namespace}",
+                    kind=kind,
+                    name=name,
+                    namespace=self.namespace,
+                ),
+                self._namespaces_with(kind, name=name),
+                look or tr("`kubectl get {kind} -A` lists those that there are.", kind=kind),
             )
         return found
 
@@ -67,10 +91,14 @@ class Work:
     def release(self, name: str) -> list[Fields]:
         """The stored revisions of a Helm release that the task calls for, oldest first."""
         if not (revisions := self.revisions(name)):
-            raise Unsolved(
-                f"the release {name} in the namespace {self.namespace}",
-                "none",
-                "`helm list -A` shows whether it went to another namespace.",
+            raise self._missing(
+                tr(
+                    "the release {name} in the namespace {namespace}",
+                    name=name,
+                    namespace=self.namespace,
+                ),
+                self._namespaces_with("secrets", selector=f"owner=helm,name={name}"),
+                tr("`helm list -A` lists those that there are."),
             )
         return revisions
 
@@ -91,3 +119,18 @@ class Work:
 
     def pinned_bundle_version(self, name: str) -> str:
         return self.supplier.pins.bundles[name].version
+
+    def _namespaces_with(self, kind: str, name: str = "", selector: str = "") -> list[str]:
+        try:
+            items = self.api.within(None).all(kind, selector, metadata_only=True)
+        except ApiRefusal:  # they may have rights in their own namespace alone
+            return []
+        found = {it.metadata.get("namespace") for it in items if name in {"", it.metadata.name}}
+        return sorted(found - {None, self.namespace})
+
+    def _missing(self, expected: str, elsewhere: list[str], look: str) -> Unsolved:
+        if not elsewhere:
+            return Unsolved(expected, tr("none"), look)
+        found = tr("none there, but one in: {namespaces}", namespaces=some_of(elsewhere))
+        move = tr("Without `-n {namespace}`, a command goes to another.", namespace=self.namespace)
+        return Unsolved(expected, found, f"{look} {move}")

@@ -12,8 +12,10 @@ from kindlab.drive.helm import Helm
 from kindlab.drive.kubectl import Kubectl
 from kindlab.drive.shell import Shell
 from kindlab.drive.waits import Wait
+from kindlab.host import progress
 from kindlab.learn.connection import Connection
 from kindlab.learn.work import Work
+from kindlab.text.translation import tr
 
 
 @dataclass
@@ -61,9 +63,14 @@ class Workshop(Work):
     def helm_major(self) -> int:
         return int(self.supplier.helm.version.partition(".")[0])
 
-    def hand_over(self, name: str) -> Path:
-        """Copies a file or chart from the private folder to the learner's, unless they have it."""
-        source, target = self.shell.folder / name, self.folder.path / Path(name).name
-        if self.may_hand_over and not target.exists():
-            (shutil.copytree if source.is_dir() else shutil.copy)(source, target)
-        return target
+    def hand_over(self, source: str | Path, name: str = "") -> Path:
+        """Copies a file or chart to the learner's folder, unless they have one of that name.
+
+        A name is one of the private folder, or of the lab's manifests if there is no cluster.
+        """
+        if isinstance(source, str):
+            source = (self.shell.folder if self.connection else self.manifests) / source
+        name = name or source.name
+        if self.may_hand_over and self.folder.copy_in(source, name):
+            progress.say(tr("Wrote {file}", file=name))
+        return self.folder.path / name

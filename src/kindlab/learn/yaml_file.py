@@ -6,8 +6,8 @@ a number, and `1:30` and dates are text. Both then go through JSON, so every key
 
 import codecs
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from math import isfinite
 from pathlib import Path
@@ -16,7 +16,8 @@ from typing import Any
 import yaml
 
 from kindlab.drive.objects import Fields
-from kindlab.learn.task import Unsolved
+from kindlab.learn.task import Unreadable
+from kindlab.text.translation import tr
 
 SIZE_LIMIT = 1 << 20
 _NODE_LIMIT = 200_000
@@ -26,7 +27,7 @@ _ENCODINGS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-_LINE_BREAK = re.compile(r"\r\n?|\n")
+LINE_BREAK = re.compile(r"\r\n?|\n")
 _FALSE_SPACE = "[\u00a0\u2007\u200b\u202f\u3000]"
 # Between two words it is only text. Anywhere else it stands for a space that YAML needs.
 _MISLEADING_SPACE = re.compile(rf"(^|[-:, ]){_FALSE_SPACE}|{_FALSE_SPACE}($|[-:# ])")
@@ -55,6 +56,9 @@ class YamlFile:
     text: str
     documents: list[Any]
     mark: bytes = b""  # the byte order mark that it was saved with
+    repeated: Sequence[
+        tuple[str, int, int]
+    ] = ()  # each key that a mapping has twice, and its lines
 
     def encoded(self, text: str) -> bytes:
         """Other text, as this file's editor would have saved it."""
@@ -62,31 +66,51 @@ class YamlFile:
 
 
 def read(path: Path) -> YamlFile:
+    file = decoded(path)
+    builder = _Builder(file.text, path, screens=True)
+    return replace(file, documents=_built(builder, file.text, path), repeated=builder.repeated)
+
+
+def decoded(path: Path) -> YamlFile:
+    """Its text alone, which need not be YAML."""
     try:
         with path.open("rb") as file:
             raw = file.read(SIZE_LIMIT + 1)
     except OSError as error:
-        raise _unreadable(path, None, str(error.strerror), "Check the file's rights.") from None
+        raise _unreadable(path, None, str(error.strerror), tr("Check the file's rights.")) from None
     if len(raw) > SIZE_LIMIT:
-        raise _unreadable(path, None, "it is larger than 1 MiB", "Keep only what the task needs.")
+        raise _unreadable(
+            path, None, tr("it is larger than 1 MiB"), tr("Keep only what the task needs.")
+        )
     mark = next((mark for mark in _ENCODINGS if raw.startswith(mark)), b"")
     try:
         text = raw[len(mark) :].decode(_ENCODINGS.get(mark, "utf-8"))
     except UnicodeDecodeError as error:
         line = raw[: error.start].count(b"\n") + 1
-        raise _unreadable(path, line, "it is not in UTF-8", "Save it as UTF-8.") from None
-    return YamlFile(path, text, parse(text, path), mark)
+        raise _unreadable(path, line, tr("it is not in UTF-8"), tr("Save it as UTF-8.")) from None
+    return YamlFile(path, text, [], mark)
 
 
 def parse(text: str, path: Path) -> list[Any]:
+    return _built(_Builder(text, path, screens=True), text, path)
+
+
+def located(path: Path, line: int | None, what: str) -> str:
+    if line:
+        return tr("{file}, line {line}: {what}", file=path.name, line=line, what=what)
+    return f"{path.name}: {what}"
+
+
+def _built(builder: "_Builder", text: str, path: Path) -> list[Any]:
     try:
-        return _Builder(text, path, screens=True).documents()
+        return builder.documents()
     except yaml.MarkedYAMLError as error:
         raise _explained(error, text, path) from None
     except yaml.YAMLError:
         stray = re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", text)
-        line = len(_LINE_BREAK.split(text[: stray.start()])) if stray else None
-        raise _unreadable(path, line, "it holds a control character", "Save it as UTF-8.") from None
+        line = len(LINE_BREAK.split(text[: stray.start()])) if stray else None
+        cause = tr("it holds a control character")
+        raise _unreadable(path, line, cause, tr("Save it as UTF-8.")) from None
 
 
 def values(text: str, path: Path) -> list[Any]:
@@ -111,6 +135,7 @@ class _Builder:
         self._events: Iterator[Any] = yaml.parse(text, _Parser)
         self._anchors: dict[str, _Node] = {}
         self._total = 0
+        self.repeated: list[tuple[str, int, int]] = []
 
     def documents(self) -> list[Any]:
         roots = (self._node(e, 0) for e in self._events if isinstance(e, yaml.NodeEvent))
@@ -120,8 +145,9 @@ class _Builder:
         line, before = event.start_mark.line + 1, self._total
         if isinstance(event, yaml.AliasEvent):
             if not (node := self._anchors.get(event.anchor or "")):
-                cause = f"no anchor comes before the alias *{event.anchor}"
-                raise _unreadable(self._path, line, cause, "Define it, or put the text in quotes.")
+                cause = tr("no anchor comes before the alias *{alias}", alias=event.anchor)
+                fix = tr("Define it, or put the text in quotes.")
+                raise _unreadable(self._path, line, cause, fix)
             self._count(node.size, depth + node.height, line)
             return node
         if isinstance(event, yaml.ScalarEvent):
@@ -144,13 +170,13 @@ class _Builder:
     def _count(self, size: int, depth: int, line: int) -> None:
         self._total += size
         if self._screens and (self._total > _NODE_LIMIT or depth > _DEPTH_LIMIT):
-            cause = "its aliases or its nesting expand beyond reason"
-            raise _unreadable(self._path, line, cause, "Write the values out plainly.")
+            cause = tr("its aliases or its nesting expand beyond reason")
+            raise _unreadable(self._path, line, cause, tr("Write the values out plainly."))
 
     def _scalar(self, event: Any, line: int) -> _Node:
         text, is_plain = event.value, not event.style and not event.tag
         if self._screens and is_plain and _MISLEADING_SPACE.search(text):
-            lines = _LINE_BREAK.split(self._text)
+            lines = LINE_BREAK.split(self._text)
             raise _false_space(self._path, _line_with_false_space(lines, line) or line)
         value = _typed(text) if is_plain or event.tag in _TYPED_TAGS else text
         return _Node(value, 1 + len(text) // 64, 1, text, is_plain and text == "<<")
@@ -158,16 +184,20 @@ class _Builder:
     def _mapping(self, items: list[tuple[int, _Node]]) -> Mapping:
         """Of two equal keys the last counts, even if a merge brings it."""
         entries: dict[str, tuple[Any, int, str | None]] = {}
+        own: dict[str, int] = {}
         for (line, key), (_, node) in zip(items[::2], items[1::2], strict=True):
             if key.spelling is None:
-                raise _unreadable(self._path, line, "a key is not text", "Put {{...}} in quotes.")
+                fix = tr("Put {{...}} in quotes.")
+                raise _unreadable(self._path, line, tr("a key is not text"), fix)
             if not key.is_merge_key:
-                entries[_as_key(key.value)] = node.value, line, node.spelling
+                if (name := _as_key(key.value)) in own:
+                    self.repeated.append((name, own[name], line))
+                own[name], entries[name] = line, (node.value, line, node.spelling)
                 continue
             for other in reversed(node.value) if isinstance(node.value, list) else [node.value]:
                 if not isinstance(other, Mapping):
-                    cause = "<< must merge a mapping"
-                    raise _unreadable(self._path, line, cause, "Check the alias.")
+                    cause = tr("<< must merge a mapping")
+                    raise _unreadable(self._path, line, cause, tr("Check the alias."))
                 entries |= {
                     k: (v, other.lines[k], other.spellings.get(k)) for k, v in other.items()
                 }
@@ -196,20 +226,22 @@ def _typed(text: str) -> Any:
     return float(digits) if _FLOAT.fullmatch(digits) and isfinite(float(digits)) else text
 
 
-def _explained(error: yaml.MarkedYAMLError, text: str, path: Path) -> Unsolved:
+def _explained(error: yaml.MarkedYAMLError, text: str, path: Path) -> Unreadable:
     """Invisible characters cause errors that the parser can only describe by their effect."""
     number = error.problem_mark.line + 1 if error.problem_mark else 1
-    lines = _LINE_BREAK.split(text)
+    lines = LINE_BREAK.split(text)
     if culprit := _line_with_false_space(lines[:number], 1):
         return _false_space(path, culprit)
     line = "".join(lines[number - 1 : number])
     if re.match(r" *\t", line):
-        return _unreadable(path, number, "it is indented with a tab", "Indent with spaces.")
+        return _unreadable(path, number, tr("it is indented with a tab"), tr("Indent with spaces."))
     if line.startswith("```"):
-        return _unreadable(path, number, "it is a Markdown fence", "Delete each line of ```.")
+        return _unreadable(
+            path, number, tr("it is a Markdown fence"), tr("Delete each line of ```.")
+        )
     began = error.context_mark.line + 1 if error.context_mark else number
     context = f", {error.context} from line {began}" if error.context and began != number else ""
-    fix = "Check the indentation, the colons and the quotes there."
+    fix = tr("Check the indentation, the colons and the quotes there.")
     return _unreadable(path, min(number, len(lines)), f"{error.problem}{context}", fix)
 
 
@@ -221,11 +253,11 @@ def _line_with_false_space(lines: list[str], first: int) -> int | None:
     return None
 
 
-def _false_space(path: Path, line: int) -> Unsolved:
-    cause = "it holds a non-breaking space, as text pasted from a web page often does"
-    return _unreadable(path, line, cause, "Delete the spaces on that line and type them again.")
+def _false_space(path: Path, line: int) -> Unreadable:
+    cause = tr("it holds a non-breaking space, as text pasted from a web page often does")
+    fix = tr("Delete the spaces on that line and type them again.")
+    return _unreadable(path, line, cause, fix)
 
 
-def _unreadable(path: Path, line: int | None, cause: str, fix: str) -> Unsolved:
-    where = f"{path.name}, line {line}" if line else path.name
-    return Unsolved("YAML that Helm and kubectl can read", f"{where}: {cause}", fix)
+def _unreadable(path: Path, line: int | None, cause: str, fix: str) -> Unreadable:
+    return Unreadable(located(path, line, cause), tr("YAML that Helm and kubectl can read"), fix)

@@ -1,6 +1,5 @@
 """Results in a terminal. All text goes in as `Text`, so that none of it is read as markup."""
 
-import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -15,6 +14,7 @@ from kindlab.report import passages, steps
 from kindlab.report.failure import sections
 from kindlab.report.model import Report, Result, severities, versions_in_words
 from kindlab.text.plain import printable, some_of
+from kindlab.text.wrapping import wrap
 
 STYLES = {
     "confirmed": "green",
@@ -158,9 +158,5 @@ def show_list(console: Console, title: str, verdict: str, rows: list[tuple[str, 
 
 
 def show_indented(console: Console, text: str, columns: int, style: str = "") -> None:
-    for paragraph in printable(text).splitlines():
-        indent = " " * columns
-        lines = textwrap.wrap(
-            paragraph, console.width - columns, break_long_words=False, break_on_hyphens=False
-        )
-        console.print(Text("\n".join(indent + line for line in lines), style), soft_wrap=True)
+    for line in wrap(printable(text), console.width - columns):
+        console.print(Text(line and " " * columns + line, style), soft_wrap=True)
