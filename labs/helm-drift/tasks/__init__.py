@@ -1,3 +1,3 @@
 """The modules that hold tasks, in the lesson's order. Any others are their helpers."""
 
-ORDER = ["releases"]
+ORDER = ["scaffold", "repair", "adopt", "orphan", "unstick"]
