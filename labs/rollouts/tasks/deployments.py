@@ -1,147 +1,159 @@
-"""What the tasks read from a learner's Deployment, and the commands that their solutions share."""
+"""A learner's Deployment as it is now, and the revisions that its ReplicaSets stand for."""
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
-from kindlab import is_ready, pod_state, selector_of
-from kindlab.learn import PROOF_SECONDS, Unsolved, expect, unproven_container
+from kindlab import Fields, is_ready, pod_state, selector_of
+from kindlab.learn import PROOF_SECONDS, Unsolved, Work, expect, tr, unproven_container
 
 _REVISION = "deployment.kubernetes.io/revision"
 
 
-def container(item):
-    """The first, in the template of a Deployment or a ReplicaSet."""
-    return item.spec.template.spec.containers[0]
+def is_nginx(image: str) -> bool:
+    return bool(re.match(r"(.*/)?nginx([:@]|$)", image))
 
 
-def version(item):
-    """`1.29` for any spelling of that nginx, and None for another image."""
-    match = re.match(r"(?:.*/)?nginx:(\d+\.\d+)(?!\d)", container(item).image)
-    return match and match[1]
+def version_in(image: str) -> str | None:
+    """`1.29` for any tag that starts so, whether or not such an image exists."""
+    match = re.match(r"(?:.*/)?nginx:(\d+\.\d+)(?!\d)", image)
+    return match[1] if match else None
 
 
-def annotation(item, key):
-    return item.metadata.get("annotations", {}).get(key, "")
+def container(item: Fields) -> Fields:
+    """nginx's, or else the first, in a pod or in the template of a Deployment or a ReplicaSet."""
+    containers: list[Fields] = item.spec.get("template", item).spec.containers
+    return next((each for each in containers if is_nginx(each.image)), containers[0])
 
 
-def revision(item):
+def version(item: Fields) -> str | None:
+    return version_in(container(item).image)
+
+
+def annotation(item: Fields, key: str) -> str:
+    return str(item.metadata.get("annotations", {}).get(key, ""))
+
+
+def revision(item: Fields) -> int:
     return int(annotation(item, _REVISION) or 0)
 
 
-def numbers(replica_set):
+def numbers(replica_set: Fields) -> list[int]:
     """Every revision that it has been: a ReplicaSet that is used again remembers the others."""
     earlier = re.findall(r"\d+", annotation(replica_set, f"{_REVISION}-history"))
     return [*map(int, earlier), revision(replica_set)]
 
 
-def history(work, deployment):
+def history(work: Work, deployment: Fields) -> list[Fields]:
     """Its ReplicaSets, the current one last."""
     found = work.api.all("replicasets", selector_of(deployment))
-    return sorted((each for each in found if _owned(each, [deployment])), key=revision)
+    return sorted((each for each in found if owner(each, [deployment])), key=revision)
 
 
-def listed(replica_sets):
-    return ", ".join(f"{revision(r)}: {container(r).image}" for r in replica_sets) or "none"
+def by_number(replica_sets: Sequence[Fields]) -> dict[int, Fields]:
+    """The ReplicaSet of each revision that there has been, as far as they remember, in order."""
+    found = {number: each for each in replica_sets for number in numbers(each)}
+    return {number: found[number] for number in sorted(found)}
 
 
-def available(item):
-    return item.status.get("availableReplicas", 0)
+def listed(replica_sets: Sequence[Fields]) -> str:
+    images = [f"{n}: {container(each).image}" for n, each in by_number(replica_sets).items()]
+    return ", ".join(images) or tr("no revision")
 
 
-def expect_not_paused(work, deployment):
+def available(item: Fields) -> int:
+    return int(item.status.get("availableReplicas", 0))
+
+
+def owner(item: Fields, candidates: Sequence[Fields]) -> Fields | None:
+    uids = {found.uid for found in item.metadata.get("ownerReferences", [])}
+    return next((each for each in candidates if each.metadata.uid in uids), None)
+
+
+def unproven(pod: Fields) -> Fields | None:
+    """A pod that crashes is ready between crashes, so a doubtful one has to last a while."""
+    altered = {each.name for each in pod.spec.containers if each.keys() & {"command", "args"}}
+    return unproven_container(pod, altered)
+
+
+def expect_replicas(deployment: Fields, least: int, look: str) -> None:
+    replicas = deployment.spec.replicas
+    expected = tr("at least {count} replicas", count=least)
+    expect(replicas >= least, expected, found=str(replicas), look=look)
+
+
+def expect_not_paused(work: Work, deployment: Fields) -> None:
     expect(
         not deployment.spec.get("paused"),
-        f"{deployment.metadata.name} free to roll out",
-        found="it is paused: changes to its template are recorded, and start nothing",
+        tr("{name} free to roll out", name=deployment.metadata.name),
+        found=tr("it is paused: changes to its template are recorded, and start nothing"),
         look=f"`kubectl rollout resume {_named(work, deployment)}`",
     )
 
 
-def expect_original(work, deployment):
-    expect(
-        deployment.metadata.uid == work.facts["uid"],
-        f"the same Deployment {deployment.metadata.name}, changed in place",
-        found="a new one: deleting the old one stopped its pods and threw its history away",
-        look=work.start_again,
-    )
-
-
-def expect_rolled_out(work, deployment):
-    """What `kubectl rollout status` waits for, and pods that stay up."""
-    wanted, status = deployment.spec.replicas, deployment.status
+def expect_rolled_out(work: Work, deployment: Fields) -> None:
+    """What `kubectl rollout status` waits for, with pods that are the template's and stay up."""
+    wanted, status, named = deployment.spec.replicas, deployment.status, _named(work, deployment)
+    expect_not_paused(work, deployment)
     expect(
         wanted,
-        f"{deployment.metadata.name} running pods",
-        found="it is scaled to 0, where any rollout counts as complete",
-        look="`kubectl scale` it up again.",
+        tr("{name} running pods", name=deployment.metadata.name),
+        found=tr("it is scaled to 0, where any rollout counts as complete"),
+        look=tr("Scale it up again with `kubectl scale`."),
     )
     replica_sets = history(work, deployment)
-    pods = _pods(work, deployment, replica_sets)
+    pods = [pod for pod in work.api.pods(selector_of(deployment)) if owner(pod, replica_sets)]
     updated = status.get("updatedReplicas", 0)
-    states = Counter("ready" if is_ready(pod) else pod_state(pod) for pod in pods)
+    states = Counter("Ready" if is_ready(pod) else pod_state(pod) for pod in pods)
     expect(
         status.get("observedGeneration") == deployment.metadata.generation
         and updated == status.get("replicas") == available(deployment) == wanted,
-        f"a finished rollout, with {wanted} of {wanted} pods up to date and available",
-        found=f"{updated} up to date on {container(deployment).image}, and "
-        f"{available(deployment)} available in all (pods: "
-        f"{', '.join(f'{count} {state}' for state, count in sorted(states.items())) or 'none'})",
-        look=f"`kubectl rollout status {_named(work, deployment)}` waits for it. If it does not "
-        "move, `kubectl describe` a new pod.",
+        tr("a finished rollout, with {count} of {count} up to date and available", count=wanted),
+        found=tr(
+            "up to date on {image}: {updated}; available in all: {available}; pods: {states}",
+            image=container(deployment).image,
+            updated=updated,
+            available=available(deployment),
+            states=", ".join(f"{n} {state}" for state, n in sorted(states.items())) or 0,
+        ),
+        look=tr(
+            "`kubectl rollout status {deployment}` waits for it. If it does not move, "
+            "`kubectl describe` a new pod.",
+            deployment=named,
+        ),
     )
-    expect_steady(work, deployment, replica_sets)
+    for pod in pods:
+        _expect_same_image(pod, deployment)
+        _expect_steady(work, pod)
 
 
-def expect_steady(work, deployment, replica_sets):
-    """A pod that crashes is ready between crashes, so a doubtful one has to last a while."""
-    for pod in _pods(work, deployment, replica_sets):
-        altered = {c.name for c in pod.spec.containers if c.keys() & {"command", "args"}}
-        if status := unproven_container(pod, altered):
-            doubt = "has restarted" if status.restartCount else "replaces nginx's own command"
-            raise Unsolved(
-                "pods that stay up",
-                f"{pod.metadata.name} {doubt}, and has not lasted {PROOF_SECONDS} s",
-                f"`kubectl logs {pod.metadata.name} -n {work.namespace}`. If all is well, check "
-                "again shortly.",
-            )
+def _expect_same_image(pod: Fields, deployment: Fields) -> None:
+    running, wanted = container(pod).image, container(deployment).image
+    expect(
+        # Some clusters send every pod to a registry of their own, or pin its digest.
+        len({re.sub(r".*/|@.*", "", image) for image in (running, wanted)}) == 1,
+        tr("pods that run the template's image, {image}", image=wanted),
+        found=tr("{pod} runs {image}", pod=pod.metadata.name, image=running),
+        look=tr("Change the Deployment, not its pods: each new pod is made from its template."),
+    )
 
 
-class Commands(list):
-    """The lines of a solution, on one Deployment. `found` is that Deployment as it is now."""
-
-    def __init__(self, shop, name):
-        self.namespace, self.name = shop.namespace, name
-        self.found = shop.api.find("deployment", name)
-        self._container = container(self.found).name if self.found else "nginx"
-        if not self.found and not shop.api.find("namespaces", shop.namespace):
-            self.append(f"kubectl create namespace {shop.namespace}")
-
-    def add(self, verb, rest=""):
-        self.append(f"kubectl {verb} deployment/{self.name} -n {self.namespace} {rest}".rstrip())
-
-    def set_image(self, image):
-        self.add("set image", f"{self._container}={image}")
-
-    def resume_if_paused(self):
-        if self.found and self.found.spec.get("paused"):
-            self.add("rollout resume")
-
-    def scale_up_to(self, replicas):
-        if self.found and self.found.spec.replicas < replicas:
-            self.add("scale", f"--replicas={replicas}")
-
-    def wait(self):
-        self.add("rollout status", "--timeout=3m")
+def _expect_steady(work: Work, pod: Fields) -> None:
+    if not (status := unproven(pod)):
+        return
+    values = {"pod": pod.metadata.name, "seconds": PROOF_SECONDS}
+    raise Unsolved(
+        tr("pods that stay up"),
+        tr("{pod} has restarted, and has not lasted {seconds} s", **values)
+        if status.restartCount
+        else tr("{pod} replaces nginx's own command, and has not lasted {seconds} s", **values),
+        tr(
+            "Read `kubectl logs {pod} -n {namespace}`. If all is well, check again shortly.",
+            pod=pod.metadata.name,
+            namespace=work.namespace,
+        ),
+    )
 
 
-def _named(work, deployment):
+def _named(work: Work, deployment: Fields) -> str:
     return f"deployment/{deployment.metadata.name} -n {work.namespace}"
-
-
-def _pods(work, deployment, replica_sets):
-    return [pod for pod in work.api.pods(selector_of(deployment)) if _owned(pod, replica_sets)]
-
-
-def _owned(item, owners):
-    uids = {owner.metadata.uid for owner in owners}
-    return any(found.uid in uids for found in item.metadata.get("ownerReferences", []))

@@ -4,11 +4,12 @@ from itertools import groupby, zip_longest
 
 from kindlab import UsageError, rollout_bounds
 from kindlab import predict as predict_rollout
-from kindlab.learn import Solution, Unsolved, expect, task
+from kindlab.learn import Solution, Unsolved, Work, Workshop, expect, task, tr
 
-from .spellings import count, pairs, quoted, strategy
+from .spellings import Strategy, pairs, pod_count, strategy
 
-TEN = {"replicas": 10, "max_surge": 3, "max_unavailable": 2}
+REPLICAS, MAX_SURGE, MAX_UNAVAILABLE = 10, 3, 2
+BOUNDS = rollout_bounds(REPLICAS, MAX_SURGE, MAX_UNAVAILABLE)
 
 
 @task(
@@ -32,40 +33,44 @@ TEN = {"replicas": 10, "max_surge": 3, "max_unavailable": 2}
         "it can, to the end. For 4 replicas with 1 and 1, it would be [3/2, 1/4, 0/4].",
     },
 )
-def predict(work):
-    bounds = rollout_bounds(**TEN)
+def predict(work: Work) -> None:
     expect(
-        count(work, "most-pods") == bounds.max_pods,
-        "the ceiling that maxSurge sets",
-        found=quoted(work, "most-pods"),
-        look="maxSurge counts the pods allowed on top of the replicas.",
+        int(pod_count().of(work.answers, "most-pods")) == BOUNDS.max_pods,
+        tr("the ceiling that maxSurge sets"),
+        found=work.answers.quoted("most-pods"),
+        look=tr("maxSurge counts the pods allowed on top of the replicas."),
     )
     expect(
-        count(work, "fewest-available") == bounds.min_available,
-        "the floor that maxUnavailable sets",
-        found=quoted(work, "fewest-available"),
-        look="maxUnavailable counts the pods that may be missing from the replicas.",
+        int(pod_count().of(work.answers, "fewest-available")) == BOUNDS.min_available,
+        tr("the floor that maxUnavailable sets"),
+        found=work.answers.quoted("fewest-available"),
+        look=tr("maxUnavailable counts the pods that may be missing from the replicas."),
     )
-    steps = [pair for pair, _ in groupby(pairs(work, "sequence")) if pair != (bounds.replicas, 0)]
+    steps = [pair for pair, _ in groupby(pairs(work, "sequence"))]
+    if steps[0] == (REPLICAS, 0):
+        del steps[0]
     for number, (given, right) in enumerate(zip_longest(steps, _sequence()), start=1):
         if given != right:
             raise Unsolved(
-                f"the model's step {number}" if right else "no step after the last old pod goes",
-                "{}/{}".format(*given) if given else "the sequence ends before it",
-                _slip(given, right, bounds),
+                tr("the model's step {number}", number=number)
+                if right
+                else tr("no step after the last old pod goes"),
+                "{}/{}".format(*given) if given else tr("the sequence ends before it"),
+                _slip(given, right),
             )
 
 
 @predict.solution
-def _(shop):
-    bounds = rollout_bounds(**TEN)
+def _(shop: Workshop) -> Solution:
     return Solution(
-        "Each old pod that goes makes room under the ceiling for a new one, and each new pod that "
-        "becomes available lets an old one go. Real pods arrive one by one, which adds smaller "
-        "steps within the same bounds.",
+        tr(
+            "Each old pod that goes makes room under the ceiling for a new one, and each new pod "
+            "that becomes available lets an old one go. Real pods arrive one by one, which adds "
+            "smaller steps within the same bounds."
+        ),
         answers={
-            "most-pods": bounds.max_pods,
-            "fewest-available": bounds.min_available,
+            "most-pods": BOUNDS.max_pods,
+            "fewest-available": BOUNDS.min_available,
             "sequence": [f"{old}/{new}" for old, new in _sequence()],
         },
     )
@@ -94,32 +99,35 @@ def _(shop):
         "versions must never run together, even for a moment. A short outage is acceptable.",
     },
 )
-def strategies(work):
-    colis = _steps(work, "colis", replicas=3)
-    most = max(step.pods for step in colis)
+def strategies(work: Work) -> None:
+    most = max(old + new for old, new, _ in _steps(work, "colis", replicas=3))
     expect(
         most <= 3,
-        "no fourth pod for colis",
-        found=f"{quoted(work, 'colis')} asks for {most} pods",
-        look="maxSurge allows the extra pods. It is 25% unless you set it, and it rounds up.",
+        tr("no fourth pod for colis"),
+        found=tr("{answer} asks for {count} pods", answer=work.answers.quoted("colis"), count=most),
+        look=tr("maxSurge allows the extra pods. It is 25% unless you set it, and it rounds up."),
     )
-    _expect_available(work, "colis", colis, 2)
-    _expect_available(work, "payments", _steps(work, "payments", replicas=4), 4)
-    overlaps = any(step.old and step.new for step in _steps(work, "migration", replicas=2))
+    _expect_available(work, "colis", replicas=3, floor=2)
+    _expect_available(work, "payments", replicas=4, floor=4)
+    overlaps = any(old and new for old, new, _ in _steps(work, "migration", replicas=2))
+    answer = work.answers.quoted("migration")
     expect(
-        strategy(work, "migration").get("strategy") == "Recreate",
-        "never two versions of migration together",
-        found=f"{quoted(work, 'migration')} starts new pods while old ones "
-        + ("are serving" if overlaps else "are still terminating"),
-        look="No rolling update waits for the old pods to be gone. The other strategy does.",
+        strategy(work, "migration").name == "Recreate",
+        tr("never two versions of migration together"),
+        found=tr("{answer} starts new pods while old ones are serving", answer=answer)
+        if overlaps
+        else tr("{answer} starts new pods while old ones are still terminating", answer=answer),
+        look=tr("No rolling update waits for the old pods to be gone. The other strategy does."),
     )
 
 
 @strategies.solution
-def _(shop):
+def _(shop: Workshop) -> Solution:
     return Solution(
-        "With no room, remove a pod before adding one. With no capacity to lose, add before "
-        "removing. Only Recreate waits until the old pods are gone before it starts new ones.",
+        tr(
+            "With no room, remove a pod before adding one. With no capacity to lose, add before "
+            "removing. Only Recreate waits until the old pods are gone before it starts new ones."
+        ),
         answers={
             "colis": {"maxSurge": 0, "maxUnavailable": 1},
             "payments": {"maxSurge": "100%", "maxUnavailable": 0},
@@ -128,41 +136,60 @@ def _(shop):
     )
 
 
-def _sequence():
-    return [(step.old, step.new) for step in predict_rollout(**TEN) if step.event == "scale"]
+def _sequence() -> list[tuple[int, int]]:
+    steps = predict_rollout(REPLICAS, MAX_SURGE, MAX_UNAVAILABLE)
+    return [(step.old, step.new) for step in steps if step.event == "scale"]
 
 
-def _slip(given, right, bounds):
+def _slip(given: tuple[int, int] | None, right: tuple[int, int] | None) -> str:
     if not given or not right:
-        return "The sequence ends when no old pod is left."
+        return tr("The sequence ends when no old pod is left.")
     old, new = given
     if (new, old) == right:
-        return "Write the old pods first, then the new."
-    if old + new > bounds.max_pods:
-        return f"That makes {old + new} pods, which is over the ceiling."
-    if new > bounds.replicas:
-        return "The new ReplicaSet never grows beyond the replicas."
+        return tr("Write the old pods first, then the new.")
+    if old + new > BOUNDS.max_pods:
+        return tr("That makes {count} pods, which is over the ceiling.", count=old + new)
+    if new > REPLICAS:
+        return tr("The new ReplicaSet never grows beyond the replicas.")
     if old < right[0]:
-        return "That falls below the floor: a new pod does not count until it is available."
+        return tr("That falls below the floor: a new pod does not count until it is available.")
     if old > right[0]:
-        return "More old pods can go without falling below the floor, and the controller goes on."
-    return "The old pods that went made room under the ceiling, which the controller fills at once."
+        return tr(
+            "More old pods can go without falling below the floor, so the controller goes on."
+        )
+    return tr("The old pods that went made room under the ceiling, and the controller fills it.")
 
 
-def _steps(work, key, replicas):
+def _steps(work: Work, key: str, replicas: int) -> list[tuple[int, int, int]]:
+    """The old pods, the new ones and those that are available, at each step."""
+    chosen = strategy(work, key)
     try:
-        return list(predict_rollout(replicas, **strategy(work, key)))
-    except UsageError as refusal:
-        found = f"{quoted(work, key)}. {refusal.cause[:200]}"
-        raise Unsolved("a strategy that Kubernetes accepts", found, refusal.fix) from None
+        steps = predict_rollout(replicas, chosen.max_surge, chosen.max_unavailable, chosen.name)
+    except UsageError:
+        expected = tr("a strategy that Kubernetes accepts")
+        raise Unsolved(expected, work.answers.quoted(key), _why_refused(chosen)) from None
+    return [(step.old, step.new, step.available) for step in steps]
 
 
-def _expect_available(work, key, steps, floor):
-    fewest = min(step.available for step in steps)
+def _why_refused(chosen: Strategy) -> str:
+    if chosen.name == "Recreate":
+        return tr("Recreate takes neither maxSurge nor maxUnavailable.")
+    if {chosen.max_surge, chosen.max_unavailable} <= {"0", "0%"}:
+        return tr("maxSurge and maxUnavailable cannot both be 0: no pod could be added or removed.")
+    return tr(
+        "A bound is a number of pods, such as 1, or a whole percentage, such as 25%. "
+        "maxUnavailable cannot be over 100%."
+    )
+
+
+def _expect_available(work: Work, key: str, replicas: int, floor: int) -> None:
+    fewest = min(available for _, _, available in _steps(work, key, replicas))
     expect(
         fewest >= floor,
-        f"at least {floor} pods of {key} available throughout",
-        found=f"{quoted(work, key)} leaves {fewest}",
-        look="maxUnavailable lets pods go missing, and is 25% unless you set it. Recreate stops "
-        "them all.",
+        tr("at least {count} pods of {name} available throughout", count=floor, name=key),
+        found=tr("{answer} leaves {count}", answer=work.answers.quoted(key), count=fewest),
+        look=tr(
+            "maxUnavailable lets pods go missing, and is 25% unless you set it. Recreate stops "
+            "them all."
+        ),
     )

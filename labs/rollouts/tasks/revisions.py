@@ -1,19 +1,24 @@
 """Exercise 1."""
 
-from kindlab.learn import Solution, expect, task
+import re
+from collections.abc import Iterable, Sequence
+
+from kindlab import Fields
+from kindlab.learn import Solution, Unsolved, Work, Workshop, expect, task, tr
 
 from ..lesson import V28, V29, V30
+from .commands import Commands
 from .deployments import (
-    Commands,
     annotation,
+    by_number,
     container,
     expect_not_paused,
     expect_rolled_out,
-    history,
-    numbers,
+    listed,
     revision,
     version,
 )
+from .evidence import Evidence, lost, never_ran
 
 CAUSE = "kubernetes.io/change-cause"
 IMAGES = {"1.28": V28, "1.29": V29, "1.30": V30}
@@ -23,10 +28,11 @@ IMAGES = {"1.28": V28, "1.29": V29, "1.30": V30}
     "Go back to an earlier revision",
     brief="""
         In the namespace {namespace}, create the Deployment `revs` on nginx 1.28
-        (nginx:1.28-alpine). Update it to 1.29, then to 1.30, and note each version in the
-        annotation kubernetes.io/change-cause. Then go back to 1.28, and let that rollout finish
-        with pods that stay up. In the end `kubectl rollout history` must list all three, each
-        with a cause that names its own version. See what became of revision 1.
+        (nginx:1.28-alpine). Update it to 1.29, then to 1.30, and wait each time until the new pod
+        runs. Note each version in the annotation kubernetes.io/change-cause. Then go back to 1.28,
+        and let that rollout finish with pods that stay up. In the end `kubectl rollout history`
+        must list all three, each with a cause of its own that names its version. See what became
+        of revision 1. Check within the hour: after that, the cluster forgets which pods it ran.
     """,
     hints=[
         "The Deployment's change-cause is copied to whichever ReplicaSet is current.",
@@ -36,53 +42,52 @@ IMAGES = {"1.28": V28, "1.29": V29, "1.30": V30}
     ],
     namespace="ch19",
 )
-def revisions(work):
+def revisions(work: Work) -> None:
     revs = work.get("deployment", "revs")
     expect_not_paused(work, revs)
-    replica_sets = history(work, revs)
-    shown = f"`kubectl rollout history deployment/revs -n {work.namespace}`"
-    course = _course(replica_sets)
+    evidence = Evidence(work, revs)
+    course = list(by_number(evidence.replica_sets).values())
     expect(
-        _in_order(IMAGES, course),
-        "revisions on nginx 1.28, 1.29 and 1.30, in that order",
-        found=", ".join(course) or "none",
-        look="Update the same Deployment each time, with `kubectl set image`.",
+        _is_in_order(course),
+        tr("revisions on nginx 1.28, 1.29 and 1.30, in that order"),
+        found=listed(course),
+        look=tr("Update the same Deployment each time, with `kubectl set image`."),
     )
-    is_one_back = course[-2:] == ["1.30", "1.29"]
+    image = container(revs).image
+    is_one_back = [version(each) for each in course[-2:]] == ["1.30", "1.29"]
     expect(
         version(revs) == "1.28",
-        "revs back on nginx 1.28",
-        found=container(revs).image + (": a plain undo goes back only one" if is_one_back else ""),
-        look=f"Find its number with {shown}, and give it to `kubectl rollout undo --to-revision`.",
+        tr("revs back on nginx 1.28"),
+        found=tr("{image}: a plain undo goes back only one revision", image=image)
+        if is_one_back
+        else image,
+        look=tr(
+            "Find its number with `kubectl rollout history deployment/revs -n {namespace}`, and "
+            "give it to `kubectl rollout undo --to-revision`.",
+            namespace=work.namespace,
+        ),
     )
     expect_rolled_out(work, revs)
-    for wanted in IMAGES:
-        *_, latest = candidates = [each for each in replica_sets if version(each) == wanted]
-        cause = annotation(latest, CAUSE)
-        expect(
-            any(wanted in annotation(each, CAUSE) for each in candidates),
-            f"a change-cause that names {wanted} on the revision that runs it",
-            found=f"revision {revision(latest)} " + (f"says {cause!r}" if cause else "has none"),
-            look="The Deployment's cause is copied to the current revision: annotate after each "
-            "`set image`, not before. Only `rollout undo` brings an old cause back. To mend it: "
-            f"`kubectl annotate {'deployment/revs' if wanted == '1.28' else _named(latest)} "
-            f"-n {work.namespace} --overwrite {CAUSE}='version {wanted}'`",
-        )
+    # The first pod may have been replaced before it started, but its image is running now.
+    proven = [each for each in course if container(each).image == image or evidence.has_run(each)]
+    _expect_proven(evidence, course, proven)
+    _expect_causes(work, proven)
 
 
 @revisions.solution
-def _(shop):
+def _(shop: Workshop) -> Solution:
     commands = Commands(shop, "revs")
 
-    def note(wanted):
+    def note(wanted: str) -> None:
         commands.add("annotate", f"--overwrite {CAUSE}='version {wanted}'")
         commands.wait()
 
     commands.resume_if_paused()
     commands.scale_up_to(1)
+    commands.raise_to("revisionHistoryLimit", len(IMAGES))
     for wanted, image in IMAGES.items():
         if wanted == "1.28" and not commands.found:
-            commands.append(f"kubectl create deployment revs -n {shop.namespace} --image={image}")
+            commands.create(image)
         else:
             commands.set_image(image)
         note(wanted)
@@ -93,23 +98,59 @@ def _(shop):
         commands.add("rollout undo", "--to-revision=1")
         commands.wait()
     return Solution(
-        "Going back reuses the ReplicaSet of 1.28 under the next number, so revision 1 leaves the "
-        "list. `kubectl rollout undo` brings its cause back with it. `set image` does not, and "
-        "needs one more annotation.",
+        tr(
+            "Going back reuses the ReplicaSet of 1.28 under the next number, so revision 1 leaves "
+            "the list. `kubectl rollout undo` brings its cause back with it. `set image` does "
+            "not, and needs one more annotation."
+        ),
         commands=commands,
     )
 
 
-def _course(replica_sets):
-    """The version of each revision that there has been, as far as the ReplicaSets remember."""
-    ran = {n: version(r) or container(r).image for r in replica_sets for n in numbers(r)}
-    return [ran[number] for number in sorted(ran)]
+def _is_in_order(course: Iterable[Fields]) -> bool:
+    remaining = map(version, course)
+    return all(wanted in remaining for wanted in IMAGES)
 
 
-def _in_order(wanted, course):
-    remaining = iter(course)
-    return all(each in remaining for each in wanted)
+def _expect_proven(evidence: Evidence, course: Sequence[Fields], proven: Sequence[Fields]) -> None:
+    if _is_in_order(proven):
+        return
+    again = tr(
+        "Go through 1.29, 1.30 and 1.28 again, and wait each time with `kubectl rollout status`."
+    )
+    doubtful = [each for each in course if each not in proven and version(each) in IMAGES]
+    refuted = [each for each in doubtful if not evidence.is_lost(each)]
+    if _is_in_order(each for each in course if each not in refuted):
+        raise lost(str(next(version(each) for each in doubtful if each not in refuted)), again)
+    found = never_ran(refuted[0])
+    raise Unsolved(tr("pods that ran nginx 1.28, 1.29 and 1.30, in that order"), found, again)
 
 
-def _named(replica_set):
-    return f"rs/{replica_set.metadata.name}"
+def _expect_causes(work: Work, proven: Sequence[Fields]) -> None:
+    taken: list[str] = []
+    for wanted in IMAGES:
+        *_, latest = candidates = [each for each in proven if version(each) == wanted]
+        names_it = re.compile(rf"(?<!\d){re.escape(wanted)}(?!\d)").search
+        causes = [annotation(each, CAUSE) for each in reversed(candidates)]
+        if own := [cause for cause in causes if names_it(cause) and cause not in taken]:
+            taken.append(own[0])
+            continue
+        number = revision(latest)
+        if not causes[0]:
+            found = tr("revision {number} has none", number=number)
+        elif names_it(causes[0]):
+            found = tr("revision {number} has the same cause as another version", number=number)
+        else:
+            found = tr("revision {number} says '{cause}'", number=number, cause=causes[0][:200])
+        target = "deployment/revs" if wanted == "1.28" else f"rs/{latest.metadata.name}"
+        raise Unsolved(
+            tr("a change-cause that names {version} on the revision that ran it", version=wanted),
+            found,
+            tr(
+                "The Deployment's cause is copied to the current revision: annotate after each "
+                "`set image`, not before. Only `rollout undo` brings an old cause back. To mend "
+                "it: `{command}`",
+                command=f"kubectl annotate {target} -n {work.namespace} --overwrite "
+                f"{CAUSE}='version {wanted}'",
+            ),
+        )

@@ -1,69 +1,117 @@
-"""Reads an answer however it was spelled. Any of them may be of any type."""
+"""Reads an answer in English or French, as YAML or in plain words.
+
+Every word has to be understood, so that "not Recreate" is never taken for Recreate.
+"""
 
 import re
+import unicodedata
+from dataclasses import dataclass
+from itertools import cycle
 
-from kindlab.learn import Unsolved, expect
+from kindlab.learn import Form, Unreadable, Work, number, tr
 
-_SETTINGS = {"type": "strategy", "strategy": "strategy"}
-_SETTINGS |= {"maxsurge": "max_surge", "maxunavailable": "max_unavailable"}
-_TYPES = {"recreate": "Recreate", "rollingupdate": "RollingUpdate"}
-_STRATEGY = "Recreate, or bounds such as {maxSurge: 2, maxUnavailable: 50%}"
+_OLD = r"(?:old|ancien(?:ne)?s?|vieux)\b"
+_NEW = r"(?:new|nouveaux?|nouvelles?)\b"
+_BETWEEN_STEPS = (
+    r"\b(?:then|and|finally|first|to|puis|et|ensuite|enfin|d abord|pods?)\b|[^\w?]|\.(?!\d)"
+)
 
-
-def quoted(work, key):
-    return f"{key}: {str(work.answers[key])[:80]}"
-
-
-def count(work, key):
-    match = re.fullmatch(r"([0-9]{1,9})(\.0| *pods?)?", str(work.answers[key]).strip(), re.I)
-    expect(match, "a number of pods", found=quoted(work, key), look=work.task.questions[key])
-    return int(match[1])
-
-
-def pairs(work, key):
-    """From `4/0, 3/2`, `[[4, 0], [3, 2]]`, `[{old: 4, new: 0}]` and the like."""
-    answer = work.answers[key]
-    if isinstance(answer, list):
-        answer = [(a.get("old"), a.get("new")) if isinstance(a, dict) else a for a in answer]
-    numbers = [int(digits) for digits in re.findall("[0-9]{1,9}", str(answer))]
-    expect(
-        numbers and len(numbers) % 2 == 0,
-        "pairs of old/new, such as [4/0, 3/2]",
-        found=quoted(work, key),
-        look=work.task.questions[key],
-    )
-    return list(zip(numbers[::2], numbers[1::2], strict=True))
-
-
-def strategy(work, key):
-    """The rollout model's arguments, from a Deployment's `strategy` or the same in plain words."""
-    settings = {}
-    for name, value in _settings(work.answers[key]):
-        if not (setting := _SETTINGS.get(_squeezed(name))):
-            raise Unsolved(_STRATEGY, quoted(work, key), f"A strategy has no {name[:40]!r}.")
-        text = str(value).replace(" ", "")
-        settings[setting] = _TYPES.get(_squeezed(text), text)
-    expect(settings, _STRATEGY, found=quoted(work, key), look=work.task.questions[key])
-    return settings
+_RECREATE = r"\b(?:re-?create|recreer|recreation)\b"
+_ROLLING = r"\b(?:rolling[ _-]?update|rolling|mise a jour progressive)\b"
+_TYPE = f"{_RECREATE}|{_ROLLING}"
+_RULED_OUT = (
+    r"\b(?:not|no|never|rather than|instead of|pas|non|jamais|plutot que?|au lieu (?:de|du|d))"
+    rf"(?: (?:a|the|de|du|un|une|le|la|en))? ({_TYPE})"
+)
+_BOUND = (
+    r"\bmax[ _-]?(surge|unavailable)[ :=]*(?:(?:of|to|at|a|de) )?"
+    r"(-?\d{1,12}(?:\.\d+)?(?: ?%)?)(?!\d)"
+)
+# The lesson's own answer adds these, which have no bearing on the bounds.
+_OTHER_SETTING = (
+    r"\b(?:minreadyseconds|progressdeadlineseconds|revisionhistorylimit)(?:[ :=]*\d+ ?s?\b)?"
+    r"|\b(?:(?:readiness|liveness|health) ?)?probes?\b|\bsondes?(?: de sante)?\b"
+)
+_FILLER = (
+    r"\b(?:spec|strategy|strategie|type|with|and|plus|use|choose|i|would|a|the|pods?|avec|et|je|"
+    r"j|choisis|choisirais|utiliser?|une?|des|la|le|surtout)\b|: none\b|[^\w?]"
+)
+# What follows a word such as "because", or a remark about the outage, explains the answer.
+_REASON = (
+    r"\b(?:because|since|so that|car|parce qu|puisqu|pour|afin)e?\b.*"
+    rf"|[,;:(.-](?!.*(?:{_TYPE}|\bmax|\?|\b(?:but|mais|wrong|bad|faux|mauvaise?)\b))"
+    r".*\b(?:outage|downtime|overlap|interruption|coupure|versions)\b.*"
+)
 
 
-def _settings(answer):
-    if isinstance(answer, dict):
-        for name, value in answer.items():
-            if _squeezed(name) == "rollingupdate" or isinstance(value, dict):
-                yield from _settings(value)
-            elif value is None:  # YAML reads {maxSurge:0}, with no space, as one key
-                yield from _settings(name)
-            else:
-                yield name, value
-    elif isinstance(answer, list):
-        for part in answer:
-            yield from _settings(part)
-    elif isinstance(answer, str):
-        for name in re.findall(r"recreate|rolling[ _-]?update", answer, re.I):
-            yield "type", name
-        yield from re.findall(r"(max[ _-]?[a-z]+)[ :=]*([^\s,;]+(?: %)?)", answer, re.I)
+@dataclass(frozen=True)
+class Strategy:
+    name: str
+    max_surge: str | None
+    max_unavailable: str | None
 
 
-def _squeezed(name):
-    return re.sub("[ _-]", "", name).lower()
+def pod_count() -> Form:
+    english = ("pod", "replica", "copy", "copies", "new", "available")
+    return number(*english, "réplique", "copie", "nouveau", "nouveaux", "disponible")
+
+
+def pairs(work: Work, key: str) -> list[tuple[int, int]]:
+    """From `4/0, 3/2`, `[[4, 0], [3, 2]]`, `[{new: 0, old: 4}]`, `4 old, 0 new` and the like."""
+    text = _plain(work, key)
+    counts = [int(digits) for digits in re.findall(r"[0-9]{1,9}", text)]
+    labels = [bool(re.match(_OLD, label)) for label in re.findall(f"{_OLD}|{_NEW}", text)]
+    is_old = labels or [True, False]
+    if (
+        not counts
+        or len(counts) % 2
+        or len(is_old) not in {2, len(counts)}
+        or any(one == other for one, other in zip(is_old[::2], is_old[1::2], strict=True))
+        or re.search(r"\d\.\d|\d{10}", text)
+        or re.sub(f"[0-9]|{_OLD}|{_NEW}|{_BETWEEN_STEPS}", "", text)
+    ):
+        raise Unreadable(work.answers.quoted(key), tr("pairs of old/new, such as [3/2, 1/4, 0/4]"))
+    steps = zip(counts[::2], counts[1::2], cycle(is_old[::2]))
+    return [(one, other) if old_first else (other, one) for one, other, old_first in steps]
+
+
+def strategy(work: Work, key: str) -> Strategy:
+    """From a Deployment's `strategy`, or the same in words."""
+    text = re.sub(_REASON, "", _plain(work, key))
+    text = re.sub(r"rollingupdate ?: ?(?=\{|none)", ": ", text)  # the field, not the type
+    ruled_out, text = _taken(_RULED_OUT, text)
+    found, text = _taken(_BOUND, text)
+    types, text = _taken(f"({_TYPE})", text)
+    bounds = {(match[1], match[2].replace(" ", "")) for match in found}
+    names = {_name(match[1]) for match in types} or ({"RollingUpdate"} if bounds else set())
+    unknown = re.sub(f"{_OTHER_SETTING}|{_FILLER}", " ", text).split()
+    if (
+        unknown
+        or len(names) != 1
+        or names & {_name(match[1]) for match in ruled_out}
+        or len(dict(bounds)) < len(bounds)
+    ):
+        raise Unreadable(
+            work.answers.quoted(key),
+            tr("one choice: Recreate, or bounds such as {maxSurge: 2, maxUnavailable: 50%}"),
+            tr("I do not know '{word}'. A remark can go after a #.", word=unknown[0][:40])
+            if unknown
+            else "",
+        )
+    return Strategy(names.pop(), dict(bounds).get("surge"), dict(bounds).get("unavailable"))
+
+
+def _plain(work: Work, key: str) -> str:
+    """In lower case, with no accents and no quotes. A list or a mapping reads much as typed."""
+    letters = unicodedata.normalize("NFKD", work.answers.text(key)[:2000]).casefold()
+    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.sub("[\\s\"'`«»\u2019]+", " ", bare).strip()
+
+
+def _taken(pattern: str, text: str) -> tuple[list[re.Match[str]], str]:
+    """The matches, and the text without them."""
+    return list(re.finditer(pattern, text)), re.sub(pattern, " ", text)
+
+
+def _name(spelled: str) -> str:
+    return "Recreate" if re.match(_RECREATE, spelled) else "RollingUpdate"
