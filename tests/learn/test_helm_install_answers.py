@@ -1,30 +1,23 @@
-"""The tasks of helm-install that are answered in answers.yaml."""
+"""The quizzes of helm-install."""
 
-import json
 import re
-import textwrap
+import shlex
 from dataclasses import replace
 from functools import cache
 
 import pytest
 from support.commands import run
 
-from kindlab.resources import LABS
+from kindlab.errors import Unavailable
 from kindlab.settings import Settings
 from kindlab.supply.supplier import Supplier
 
-CHART = "oci://ghcr.io/traefik/helm/traefik"
-DIGEST = "sha256:" + "0123456789abcdef" * 4
-COMMAND = (
-    f"helm install traefik {CHART} --version 41.6.1 -n traefik --create-namespace"
-    " -f traefik-values.yaml --atomic --timeout 5m"
-)
 # Right, and spelled otherwise than in the solutions.
 ANSWERS = {
     "read-defaults": {
         "replicas": "one",
         "service-type": "loadbalancer",
-        "web-port": "\uff18\uff10\uff10\uff10",  # as a Japanese keyboard types 8000,
+        "web-port": "\uff18\uff10\uff10\uff10",  # as a Japanese keyboard types 8000
         "gateways": "None",
     },
     "set-traps": {
@@ -38,80 +31,125 @@ ANSWERS = {
         "set-decimal": "1.20",
         "set-zero": "0123",
         "set-year": "app:2024",
-        "force-string": "--set-string image.tag=2024",
+        "force-string": "--set-literal",
         "file-decimal": "1.2",
     },
-    "safe-install": {"command": COMMAND, "risk": "(B)"},
 }
 
 
-@pytest.fixture
-def verdict(learner):
-    learner = cache(learner)
+def full(*values):
+    return pytest.param(*values, marks=pytest.mark.full)
 
+
+@pytest.fixture(scope="module", autouse=True)
+def helm():
+    """Fetched here, since a check would not."""
+    return Supplier(Settings.load()).helm.path
+
+
+@pytest.fixture
+def answerer(learner):
+    return cache(lambda name: learner(f"helm-install/{name}"))
+
+
+@pytest.fixture
+def verdict(answerer):
     def verdict(name, changes=()):
-        answerer, answers = learner(f"helm-install/{name}"), ANSWERS[name] | dict(changes)
+        answers = ANSWERS[name] | dict(changes)
         lines = [f"{name}:", *(f"  {key}: {answer}" for key, answer in answers.items())]
-        (answerer.folder / "answers.yaml").write_bytes("\n".join(lines).encode())
-        return answerer.check()
+        answerer(name).write("answers.yaml", "\n".join(lines))
+        return answerer(name).check()
 
     return verdict
 
 
-@pytest.fixture
-def command_verdict(verdict):
-    return lambda command: verdict("safe-install", {"command": json.dumps(command)})
-
-
 @pytest.mark.parametrize("name", ANSWERS)
-def test_untouched_work_fails_and_the_solution_passes(learner, name):
-    answerer = learner(f"helm-install/{name}")
-    assert "Found: no such file" in answerer.check()
-    answerer.start()
-    assert "is empty in answers.yaml" in answerer.check()
-    answerer.solve()
-    assert answerer.check().startswith("passed")
+def test_untouched_work_fails_and_the_solution_passes(answerer, name):
+    assert "Found: no such file" in answerer(name).check()
+    answerer(name).start()
+    assert "is empty in answers.yaml" in answerer(name).check()
+    answerer(name).solve()
+    assert answerer(name).check().startswith("passed")
 
 
-@pytest.mark.parametrize("name", ANSWERS)
-def test_other_spellings_pass(verdict, name):
-    assert verdict(name).startswith("passed")
+@pytest.mark.parametrize(
+    ("name", "key", "answer"),
+    [
+        ("read-defaults", "replicas", "1 pod"),
+        ("read-defaults", "replicas", "une seule réplique"),
+        ("read-defaults", "gateways", "aucune"),
+        ("read-defaults", "service-type", "Load Balancer"),
+        ("read-defaults", "web-port", "le port 8000"),
+        ("read-defaults", "web-port", "8000/TCP"),
+        ("set-traps", "type-of-yes", "chaîne"),
+        ("set-traps", "type-of-yes", "une chaîne de caractères"),
+        ("set-traps", "dots", "la clé example"),
+        ("set-traps", "comma", "--set-literal hosts=a,b"),
+        full("set-traps", "comma", "--set-literal='hosts=a,b'"),
+        full("set-traps", "comma", """--set-json 'hosts="a,b"'"""),
+        full("set-traps", "comma", "helm template s scratch --set-literal hosts=a,b"),
+        ("precedence", "replicas", "quatre"),
+        ("precedence", "replicas", "4 répliques"),
+        ("precedence", "without-set", "replicaCount: 6"),
+        ("numeric-tags", "set-decimal", 'image: "app:1.20"'),
+        ("numeric-tags", "set-zero", '"0123"'),
+        ("numeric-tags", "force-string", """--set-json 'image.tag="2024"'"""),
+        full("numeric-tags", "force-string", """--set-json 'image={"tag":"2024"}'"""),
+        full("numeric-tags", "force-string", "set-string image.tag=2024"),
+        full("numeric-tags", "force-string", "--set-literal image.tag=2024"),
+    ],
+)
+def test_quiz_passes(verdict, name, key, answer):
+    assert verdict(name, {key: answer}).startswith("passed")
 
 
 @pytest.mark.parametrize(
     ("name", "key", "answer", "lesson"),
     [
+        ("read-defaults", "replicas", "deux pods", "That is the lesson's choice"),
+        ("read-defaults", "service-type", "ClusterIP", "Kubernetes' default"),
         ("read-defaults", "web-port", "80", "That is exposedPort"),
         ("read-defaults", "gateways", "1", "only once the provider is on"),
-        ("set-traps", "type-of-yes", "Boolean", "--set knows only true and false"),
+        ("set-traps", "type-of-yes", "un booléen", "--set knows only true and false"),
         ("set-traps", "list-length", "2", "Lists do not"),
+        ("set-traps", "dots", "example.com/nom", "That takes an escaped dot"),
+        ("set-traps", "comma", "--set-string", "still splits at the comma"),
+        ("set-traps", "comma", "--set-string hosts=a,b", "Helm refuses it: failed parsing"),
+        full("set-traps", "comma", r"--set 'hosts=a\,b'", "by an escape"),
+        full("set-traps", "comma", "--set-literal host=a,b", '{"host": "a,b"}'),
         ("precedence", "replicas", "6", "merges all the files before it applies any --set"),
+        ("precedence", "replicas", "2", "the weakest source"),
         ("precedence", "without-set", "3", "not the first that wins"),
         ("numeric-tags", "set-decimal", "1.2", "never reads one with a decimal point"),
-        ("numeric-tags", "set-zero", "83", "start with a zero"),
+        ("numeric-tags", "set-zero", "app:83", "start with a zero"),
         ("numeric-tags", "file-decimal", "1.20", "no trailing zero"),
-        ("safe-install", "risk", "a", "waiting and rolling back"),
+        ("numeric-tags", "force-string", "--set-json", "2024 is a number too"),
+        full("numeric-tags", "force-string", '--set-json image.tag="2024"', '{"tag": 2024}'),
     ],
 )
-def test_a_typical_mistake_is_explained(verdict, name, key, answer, lesson):
+def test_quiz_fails(verdict, name, key, answer, lesson):
     said = verdict(name, {key: answer})
 
     assert f"Found: {key}: {answer} (line " in said
     assert lesson in said
 
 
-def test_the_real_helm_agrees_where_no_experiment_asks_the_same_question():
-    helm, chart = (
-        Supplier(Settings.load()).helm.path,
-        LABS.parent / "manifests/helm-install/scratch",
-    )
-
-    def render(*flags):
-        return run([helm, "template", chart, *flags]).text
-
-    assert 'key "b" has no value' in render("--set-string", "hosts=a,b")
-    assert "annotations: example: com/nom: x" in render("--set", "annotations.example.com/nom=x")
-    assert 'tag: "2024"' in render("--set-literal", "image.tag=2024")
+@pytest.mark.parametrize(
+    ("name", "key", "answer"),
+    [
+        ("read-defaults", "service-type", "pas LoadBalancer"),
+        ("read-defaults", "replicas", "1 or 2"),
+        ("set-traps", "dots", "not example"),
+        ("set-traps", "comma", "not --set-literal"),
+        ("set-traps", "comma", "--set-literal ou --set"),
+        ("set-traps", "comma", "--set-literal hosts=a,b ne marche pas"),
+        ("set-traps", "comma", "--set-literal hosts=$HOSTS"),
+        ("numeric-tags", "force-string", "--set-file image.tag=tag.txt"),
+        ("numeric-tags", "file-decimal", "1.2 or 1.20"),
+    ],
+)
+def test_an_answer_that_only_contains_the_right_one_cannot_be_read(verdict, name, key, answer):
+    assert verdict(name, {key: answer}).startswith("failed: I could not read this")
 
 
 @pytest.mark.parametrize("odd", ["[]", "{a: [b]}", "''", "true", "1e30", "'\"'", "'#'", "helm"])
@@ -121,93 +159,46 @@ def test_an_answer_of_any_type_fails_without_a_traceback(verdict, odd):
             assert verdict(name, {key: odd}).startswith("failed")
 
 
-@pytest.mark.parametrize(
-    ("usual", "other"),
-    [
-        ("helm install", "$ helm upgrade --install"),
-        ("helm install", "helm --namespace=other --debug upgrade -i"),
-        ("-n traefik", "--namespace=traefik"),
-        ("-n traefik", "-ntraefik"),
-        ("-n traefik", "-n='traefik'"),
-        ("--atomic", "--rollback-on-failure --wait=watcher"),
-        ("--atomic", "--atomic=true --set service.spec.type=NodePort"),
-        ("--timeout 5m", "--timeout=300s"),
-        ("--timeout 5m", "--timeout 4m60s  # five minutes"),
-        ("--timeout 5m", ""),
-        ("-f traefik-values.yaml", "--values base.yaml,./deploy/traefik-values.yml"),
-        ("-f traefik-values.yaml", r"-f .\traefik-values.yaml"),
-        (" --version 41.6.1", ":41.6.1"),
-        (" --version 41.6.1", f"@{DIGEST}"),
-        (" --version 41.6.1", f'@{DIGEST} --version "41.6.1"'),
-        (f"traefik {CHART} --version 41.6.1", f"--version 41.6.1 traefik --wait {CHART}"),
-    ],
-)
-def test_a_command_that_helm_reads_alike_passes(command_verdict, usual, other):
-    assert usual in COMMAND
-    assert command_verdict(COMMAND.replace(usual, other)).startswith("passed")
+def test_with_no_helm_a_flags_name_is_judged_and_a_whole_flag_is_not(answerer, verdict, tmp_path):
+    coach = answerer("set-traps").coach
+    coach.settings = replace(coach.settings, cache=tmp_path / "empty", mirror=None, helm_bin=None)
 
-
-@pytest.mark.parametrize("style", ["", "|", ">"])
-@pytest.mark.parametrize("mark", [" \\", " `"])
-def test_a_command_may_run_over_several_lines(verdict, style, mark):
-    lines = textwrap.indent(COMMAND.replace(" -", f"{mark}\n-"), "    ")
-
-    assert verdict("safe-install", {"command": f"{style}\n{lines}"}).startswith("passed")
+    assert verdict("set-traps").startswith("passed")
+    said = verdict("set-traps", {"comma": "--set-literal hosts=a,b"})
+    assert said.startswith("blocked")
+    assert "kindlab start" in said
 
 
 @pytest.mark.parametrize(
-    ("right", "wrong", "lesson"),
+    ("name", "printed"),
     [
-        ("--atomic", "--wait", "--wait alone, which leaves a failed release"),
-        ("--atomic", "--atomic=false", "nothing that undoes it"),
-        ("--atomic", "--atomc", "Did you mean --atomic?"),
-        ("--atomic", "-atomic", "two dashes"),
-        ("--atomic", "\u2013atomic", "typographic character U+2013"),
-        ("--atomic", "--atomic --wait legacy", "only after an equals sign"),
-        ("--atomic", "--atomic --dry-run", "only prints"),
-        ("--atomic", "--atomic --install", "`helm install` has no --install"),
-        ("--atomic", "--atomic --set a=1,deployment.replicas=1", "--set for deployment.replicas"),
-        (" --atomic", "\n--atomic", "end each line but the last with a backslash"),
-        ("helm install", "helm --atomic install", "comes first"),
-        ("helm install", "helm upgrade", "There is no release yet"),
-        ("install traefik", "install", "helm install NAME CHART"),
-        (CHART, "traefik/traefik", "its whole address"),
-        (CHART, f"{CHART}@sha256:...", "a whole digest"),
-        (CHART, f"{CHART}:41.3.0", "41.3.0 and 41.6.1"),
-        ("--version 41.6.1", "", "the newest that fits"),
-        ("41.6.1", "^41.0.0", "the newest that fits"),
-        ("41.6.1", "v3.7.13", "not Traefik's own"),
-        ("-n traefik", "", "would use the context's"),
-        ("--create-namespace", "", "while the namespace is absent"),
-        ("-f traefik-values.yaml", "", "no values file"),
-        ("5m", "300", "a number with a unit"),
-        ("5m", "10m", "five minutes at most"),
-        (" 5m", "", "--timeout has no value"),
+        ("read-defaults", "type: LoadBalancer"),
+        ("set-traps", 'debug: "yes"'),
+        ("precedence", "replicas: 4"),
+        ("numeric-tags", "app:1.20"),
     ],
 )
-def test_a_mistake_in_the_command_is_named(command_verdict, right, wrong, lesson):
-    assert lesson in command_verdict(COMMAND.replace(right, wrong))
+@pytest.mark.full
+def test_the_commands_of_briefs_and_hints_work_as_typed(answerer, helm, name, printed):
+    try:
+        assert Supplier(Settings.load()).chart("traefik")
+    except Unavailable as missing:
+        pytest.skip(missing.cause)
+    reader = answerer(name)
+    reader.start()
+    texts = "\n".join([reader.task.brief, *reader.task.hints])
+
+    commands = re.findall(r"helm ((?:show|template) [^`\n]+)", texts)
+    ran = [run([helm, *shlex.split(words)], cwd=reader.folder) for words in commands]
+
+    assert {each.status for each in ran} == {0}
+    assert printed in ran[-1].text
 
 
-@pytest.mark.parametrize("form", ["; touch {}", " $(touch {})", " `touch {}`"])
-def test_the_command_is_never_run(command_verdict, tmp_path, form):
-    assert command_verdict(COMMAND + form.format(tmp_path / "ran")).startswith("failed")
-    assert not (tmp_path / "ran").exists()
+def test_the_real_helm_agrees_on_dots(answerer, helm):
+    answerer("set-traps").start()
+    chart = answerer("set-traps").folder / "scratch"
 
+    ran = run([helm, "template", chart, "--set", "annotations.example.com/nom=x"])
 
-@pytest.mark.parametrize("helm", ["4", pytest.param("3", marks=pytest.mark.full)])
-@pytest.mark.parametrize("verb", ["install", "upgrade"])
-def test_every_flag_of_the_real_helm_is_known_with_its_arity(command_verdict, helm, verb):
-    program = Supplier(replace(Settings.load(), helm=helm, helm_bin=None)).helm.path
-    flags = re.findall(
-        r"^ +(?:(-\w), )?(--[\w-]+)( \S+)?  ", run([program, verb, "-h"]).stdout, re.M
-    )
-    assert len(flags) > 50
-
-    for short, long, value in flags:
-        for flag in filter(None, (short, long)):
-            said = command_verdict(f"helm {verb} {flag}")
-            needs_value = bool(value) and "[=" not in value
-            assert (flag, "has no value" in said) == (flag, needs_value)
-            assert "has no -" not in said
-            assert "has no flag" not in said
+    assert "annotations: example: com/nom: x" in ran.text

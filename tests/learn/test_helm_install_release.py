@@ -63,12 +63,16 @@ def test_untouched_work_fails_and_the_solution_passes(installer, helm):
 
 
 @pytest.mark.full
-def test_mistakes_are_named_and_the_solution_mends_them(installer):
+def test_install_fails_in_six_ways_and_the_solution_mends_them(installer):
     # No pod starts here, so that only the record is at fault.
     installer.types(upgrade("--set deployment.replicas=0"))
     verdict = installer.check()
-    assert "deployment.replicas is 0, and the task wants two replicas" in verdict
-    assert "nothing asks for the Gateway API provider on" in verdict
+    assert "deployment.replicas is 0, and the task wants 2" in verdict
+    assert "nothing turns the Gateway API provider on" in verdict
+
+    off = "--set 'additionalArguments={--providers.kubernetesgateway=false}'"
+    installer.types(upgrade(f"-f {VALUES} --set nodeSelector.a=b {off}"))
+    assert "a Traefik whose Gateway API provider is off" in installer.check()
 
     installer.types("helm package traefik --version 99.0.0")
     installer.types(f"helm upgrade traefik traefik-99.0.0.tgz -f {VALUES} --set nodeSelector.a=b")
@@ -90,7 +94,7 @@ def test_mistakes_are_named_and_the_solution_mends_them(installer):
 
 
 @pytest.mark.full
-def test_another_route_passes_even_if_the_wait_for_an_address_timed_out(installer):
+def test_install_passes_by_other_routes(installer):
     # Helm 4 has Helm 3's way of waiting under the name legacy.
     is_helm_3 = installer.types("helm version --short").stdout.startswith("v3")
     choices = (
@@ -104,6 +108,26 @@ def test_another_route_passes_even_if_the_wait_for_an_address_timed_out(installe
     installer.types(READY)
 
     assert "STATUS: failed" in installer.types("helm status traefik").stdout
+    assert installer.check().startswith("passed")
+
+    node_port = "--reuse-values --set service.spec.type=NodePort"
+    installer.types(upgrade(node_port) + READY)
+    assert installer.check().startswith("passed")
+
+    installer.types(upgrade("--reuse-values --set podDisruptionBudget.enabled=false"))
+    assert "podDisruptionBudget.enabled is false" in installer.check()
+    installer.types("helm rollback traefik" + READY)
+    assert installer.check().startswith("passed")
+
+
+@pytest.mark.full
+def test_install_passes_by_its_last_hint_as_typed(installer):
+    installer.start()
+    installer.write("traefik-values.yaml", VALUES.read_text())
+
+    installer.types(installer.coach.words(installer.task, installer.task.hints[-1]).strip("`"))
+    installer.types(READY)
+
     assert installer.check().startswith("passed")
 
 

@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import pytest
 import yaml
-from support.commands import kindlab, run
+from support.commands import kindlab
 
-from kindlab.drive.objects import from_yaml
 from kindlab.errors import EnvironmentFailure
 from kindlab.resources import LABS
 from kindlab.settings import Settings
@@ -67,40 +66,80 @@ def test_the_command_needs_no_cluster_no_cache_and_no_setting(tmp_path):
     assert ran.status == 0, ran.text
 
 
-VALID = [
-    LESSON,
-    LESSON.replace("false", "null"),
-    LESSON.replace("minAvailable: 1", "maxUnavailable: 1"),
-    LESSON.replace("minAvailable: 1", "minAvailable: 50%"),
-    LESSON.replace("minAvailable: 1", 'minAvailable: "1"'),
-    LESSON.replace("true", "yes").replace("false", "Off"),
-    LESSON.replace("replicas: 2", "replicas: 2\n  podLabels: {gateway: edge, replicas: two}"),
-    LESSON + "service: {spec: {type: NodePort, externalTrafficPolicy: Local}}",
-    LESSON + "ports: {web2: {port: 8001}}\nresources: {requests: {cpu: 100m}}",
-    LESSON.replace("replicas: 2", "replicas: 3") + "---\ndeployment: {replicas: 2}",
-    LESSON + "---\ndeployment: {minReadySeconds: 5}",
-]
+def by_helm(helm, writer):
+    writer.coach.settings = replace(writer.coach.settings, helm=helm)
+    Supplier(writer.coach.settings).helm  # noqa: B018 (a check would not fetch it)
+    return writer
 
 
-@pytest.mark.parametrize("text", VALID, ids=range(len(VALID)))
-def test_any_file_that_makes_the_choices_passes(writer, text):
-    assert verdict(writer, text).startswith("passed")
+def full(*values):
+    return pytest.param(*values, marks=pytest.mark.full)
+
+
+HELMS = pytest.mark.parametrize("helm", ["4", full("3")])
+ONLY_CHOICES = {
+    "null": LESSON.replace("false", "null"),
+    "max-unavailable": LESSON.replace("minAvailable: 1", "maxUnavailable: 1"),
+    "percentage": LESSON.replace("minAvailable: 1", "minAvailable: 50%"),
+    "quoted-bound": LESSON.replace("minAvailable: 1", 'minAvailable: "1"'),
+    "yes-and-off": LESSON.replace("true", "yes").replace("false", "Off"),
+    "harmless-repeat": LESSON + "deployment: {replicas: 2}",
+}
+OWN_GATEWAY = "{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: own}}"
+WITH_MORE = {
+    "labels": LESSON.replace("replicas: 2", "replicas: 2\n  podLabels: {replicas: two}"),
+    "node-port": LESSON + "service: {spec: {type: NodePort, externalTrafficPolicy: Local}}",
+    "another-port": LESSON + "ports: {web2: {port: 8001}}\nresources: {requests: {cpu: 100m}}",
+    "second-document": LESSON + "---\ndeployment: {minReadySeconds: 5}",
+    "own-gateway": LESSON + f"extraObjects: [{OWN_GATEWAY}]",
+}
+
+
+@only("with an empty cache")
+@pytest.mark.parametrize("case", ONLY_CHOICES)
+def test_write_values_passes_by_the_lesson_alone(writer, case):
+    assert verdict(writer, ONLY_CHOICES[case]).startswith("passed")
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("text", VALID, ids=range(len(VALID)))
-def test_the_real_helm_renders_the_choices_from_every_file_that_passes(chart, tmp_path, text):
-    (tmp_path / FILE).write_text(text)
-    helm = Supplier(replace(Settings.load(), helm="4", helm_bin=None)).helm.path
+@only("with the chart")
+@HELMS
+@pytest.mark.parametrize("case", ONLY_CHOICES | WITH_MORE)
+def test_write_values_passes(writer, helm, case):
+    assert verdict(by_helm(helm, writer), (ONLY_CHOICES | WITH_MORE)[case]).startswith("passed")
 
-    ran = run([helm, "template", chart.archive, "-f", tmp_path / FILE])
 
-    assert ran.status == 0, ran.text
-    made = {item.kind: item for item in from_yaml(ran.stdout)}
-    assert made["Deployment"].spec.replicas == 2
-    budget = made["PodDisruptionBudget"].spec
-    assert budget.get("minAvailable", budget.get("maxUnavailable")) in {1, "50%"}
-    assert ("GatewayClass" in made, "Gateway" in made) == (True, False)
+@only("with an empty cache")
+def test_other_keys_cannot_be_judged_without_the_chart(writer):
+    said = verdict(writer, WITH_MORE["node-port"])
+
+    assert said.startswith("blocked")
+    assert "kindlab start" in said
+
+
+@only("with the chart")
+@HELMS
+@pytest.mark.parametrize(
+    ("more", "remark"),
+    [
+        ("additionalArguments: [--providers.kubernetesGateway=false]", "provider is off"),
+        full("image: {tag: latest}", "Helm refuses it: execution error"),
+        full("additionalArguments: [--x.acme.y]", "You can not enable acme"),
+        full("autoscaling: {enabled: true, maxReplicas: 3}", "ignore the two replicas"),
+    ],
+)
+def test_write_values_fails_by_what_helm_renders(writer, helm, more, remark):
+    said = verdict(by_helm(helm, writer), LESSON + more)
+
+    assert said.startswith("failed")
+    assert remark in said
+
+
+def test_a_repeated_key_is_named_with_both_lines(writer):
+    said = verdict(writer, LESSON + "deployment:\n  revisionHistoryLimit: 3")
+
+    assert said.startswith("failed")
+    assert "line 2 and line 15 both have the key deployment" in said
 
 
 @pytest.mark.parametrize(
@@ -110,7 +149,7 @@ def test_the_real_helm_renders_the_choices_from_every_file_that_passes(chart, tm
         ("false", '"false"', "wants true or false. Remove the quotes"),
         ("replicas: 2", "replicas:2", "Put a space after the colon"),
         ("replicas: 2", "replicas: true", "is true, and the chart wants a whole number"),
-        ("replicas: 2", "replicas: 1", "line 3: deployment.replicas is 1, and the task wants two"),
+        ("replicas: 2", "replicas: 1", "line 3: deployment.replicas is 1, and the task wants 2"),
         ("replicas: 2", "replica: 2", "Did you mean deployment.replicas?"),
         ("deployment:\n  replicas", "replicas", "Did you mean deployment.replicas?"),
         ("deployment:\n  replicas", "replicaCount", "Did you mean deployment.replicas?"),
@@ -118,7 +157,7 @@ def test_the_real_helm_renders_the_choices_from_every_file_that_passes(chart, tm
         ("podDisruptionBudget", "poddisruptionbudget", "Did you mean podDisruptionBudget?"),
         ("providers:\n  kubernetesG", "kubernetesG", "Did you mean providers.kubernetesGateway?"),
         ("  enabled: false", "enabled: false", "line 13: gateway has nothing indented under it"),
-        ("gateway:\n  enabled: false", "", "nothing asks for the chart's own Gateway off"),
+        ("gateway:\n  enabled: false", "", "nothing turns the chart's own Gateway off"),
         ("minAvailable: 1", "minAvailable: 2", "no pod may leave"),
         ("minAvailable: 1", "maxUnavailable: 51%", "both pods may leave"),
         ("minAvailable: 1", "", "does not say how many pods must stay"),
@@ -128,7 +167,8 @@ def test_the_real_helm_renders_the_choices_from_every_file_that_passes(chart, tm
         ("false\n", "false\n---\ndeployment: {replicas: 3}", "line 16: deployment.replicas is 3"),
     ],
 )
-def test_a_mistake_gets_one_remark_that_names_it(writer, right, wrong, remark):
+@pytest.mark.parametrize("writer", ["with an empty cache", full("with the chart")], indirect=True)
+def test_write_values_fails(writer, right, wrong, remark):
     said = verdict(writer, LESSON.replace(right, wrong))
 
     assert said.startswith("failed")
@@ -152,6 +192,8 @@ def test_the_chart_shows_what_the_lesson_cannot(writer, text, remark):
     assert remark in verdict(writer, text)
 
 
+@only("with the chart")
+@pytest.mark.full
 def test_a_whole_copy_of_the_defaults_is_only_ever_called_a_copy(writer, chart):
     values = yaml.safe_load(member(chart, "values.yaml"))
     values["deployment"]["replicas"] = 2
@@ -166,6 +208,8 @@ def test_a_whole_copy_of_the_defaults_is_only_ever_called_a_copy(writer, chart):
     assert len(remarks) <= 9
 
 
+@only("with the chart")
+@pytest.mark.full
 def test_no_key_of_the_real_chart_is_called_a_stranger(writer, chart):
     def blanked(schema):
         return {name: blanked(key) for name, key in schema.get("properties", {}).items()} or None
@@ -186,6 +230,7 @@ def test_with_helm_3_a_second_document_is_pointed_out(writer):
 
 
 @pytest.mark.parametrize("odd", ["", "[]", "[[1]]", "{}", "{a: {b: 1}}", "1e30", "~", "'²'", "-1"])
+@pytest.mark.parametrize("writer", ["with an empty cache", full("with the chart")], indirect=True)
 def test_a_value_of_any_type_in_any_place_fails_without_a_traceback(writer, odd):
     texts = [
         odd,

@@ -3,11 +3,16 @@
 import json
 import re
 import tarfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
 
 from kindlab import EnvironmentFailure, from_yaml
+from kindlab.learn import Work
 
-from .choices import UNSET
+from .choices import UNSET, KeyPath
 
 _QUOTED_IN_THE_LESSON = {
     "deployment": {"kind": "Deployment", "replicas": 1, "terminationGracePeriodSeconds": 60},
@@ -39,7 +44,7 @@ class Key:
     children: dict[str, "Key"] = field(default_factory=dict)
     is_closed: bool = False  # whether the schema refuses other children
 
-    def paths(self, above=()):
+    def paths(self, above: KeyPath = ()) -> Iterator[KeyPath]:
         for name, child in self.children.items():
             yield (*above, name)
             yield from child.paths((*above, name))
@@ -51,43 +56,43 @@ class Reference:
     version: str | None = None  # None if all it knows is what the lesson quotes
     templates: str = ""
 
-    def ignores(self, section, name):
+    def ignores(self, section: KeyPath, name: str) -> bool:
         if not self.version or section not in _READ_BY_NAME:
             return False
         return not re.search(rf"{_READ_BY_NAME[section]}\)?\.{re.escape(name)}\b", self.templates)
 
 
-def chart_in_use(work):
+def reference_for(work: Work) -> Reference:
     try:
-        return work.chart("traefik")
+        chart = work.chart("traefik")
     except EnvironmentFailure:
-        return None
-
-
-def reference_for(work):
-    if not (chart := chart_in_use(work)):
         return Reference(_key(_QUOTED_IN_THE_LESSON, None))
-    with tarfile.open(chart.archive) as archive:
+    return _reference_in(chart.archive, chart.version)
+
+
+@cache
+def _reference_in(chart: Path, version: str) -> Reference:
+    with tarfile.open(chart) as archive:
         files = {
-            name: archive.extractfile(member).read().decode(errors="replace")
+            name: file.read().decode(errors="replace")
             for member in archive
-            if member.isfile()
-            and (name := member.name.partition("/")[2]).startswith(("values.", "templates/"))
+            if (name := member.name.partition("/")[2]).startswith(("values.", "templates/"))
+            and (file := archive.extractfile(member))
         }
-    defaults = next(iter(from_yaml(files.get("values.yaml", ""))), {})
+    defaults: object = next(iter(from_yaml(files.get("values.yaml", ""))), {})
     schema = json.loads(files.get("values.schema.json", "{}"))
     templates = "".join(text for name, text in files.items() if name.startswith("templates/"))
-    return Reference(_key(defaults, schema), chart.version, templates)
+    return Reference(_key(defaults, schema), version, templates)
 
 
-def type_of(value):
+def type_of(value: object) -> str:
     if isinstance(value, dict):
         return "object"
     is_whole = isinstance(value, float) and value.is_integer()
     return "integer" if is_whole else _TYPES.get(type(value), "null")
 
 
-def _key(default, schema):
+def _key(default: object, schema: dict[str, Any] | None) -> Key:
     """With no schema at all, a key's type is that of its default."""
     defaults = default if isinstance(default, dict) else {}
     if schema is None:
