@@ -1,6 +1,6 @@
 """What a learner does: for each task a check, the scene that it starts from, and a solution."""
 
-from kindlab.learn import Solution, expect, task
+from kindlab.learn import Solution, Work, Workshop, expect, task, tr
 
 
 @task(
@@ -16,32 +16,38 @@ from kindlab.learn import Solution, expect, task
     ],
     namespace="my-lab",
 )
-def freeze(work):
+def freeze(work: Work) -> None:
     settings = work.get("configmaps", "settings")
     colour = settings.get("data", {}).get("colour")
+    # `tr` lets a text be translated. The title, the brief and the hints need none.
     expect(
         colour == "blue",
-        "colour: blue in the ConfigMap's data",
-        found=f"colour: {colour}",
-        look="Put it back. If the ConfigMap is frozen already, delete it and create it again.",
+        tr("colour: blue in the ConfigMap's data"),
+        found=tr("no colour") if colour is None else f"colour: {colour}",
+        look=tr("Put it back. If the ConfigMap is frozen already, delete it and create it again."),
     )
     expect(
         settings.get("immutable"),
-        "a ConfigMap that refuses changes",
-        found="one that accepts them",
-        look="`kubectl explain configmap` lists its fields.",
+        tr("a ConfigMap that refuses changes"),
+        found=tr("one that accepts them"),
+        look=tr("`kubectl explain configmap` lists its fields."),
     )
 
 
 @freeze.scene
-def _(shop):
+def _(shop: Workshop) -> None:
     shop.kubectl("apply -f settings.yaml")
 
 
 @freeze.solution
-def _(shop):
+def _(shop: Workshop) -> Solution:
+    target = f"configmap settings -n {shop.namespace}"
     patch = '{"immutable":true,"data":{"colour":"blue"}}'
+    commands = [f"kubectl patch {target} -p '{patch}'"]
+    settings = shop.api.find("configmaps", "settings")
+    if settings is None or settings.get("immutable"):  # they deleted it, or froze it too soon
+        commands[:0] = [f"kubectl delete {target} --ignore-not-found", f"kubectl create {target}"]
     return Solution(
-        "Once immutable is true, the API server refuses changes to the data and to that field.",
-        commands=[f"kubectl patch configmap settings -n {shop.namespace} -p '{patch}'"],
+        tr("Once immutable is true, the API server refuses changes to the data and to that field."),
+        commands=commands,
     )
