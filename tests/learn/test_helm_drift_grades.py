@@ -195,7 +195,7 @@ def test_adopt_does_not_advise_forcing_another_dish(after):
     take_ownership=f"{TAKE} --set dish=pho",
     values_in_the_chart=f"echo 'dish: pho' > menu/values.yaml; {LABEL}{ANNOTATE}"
     "helm upgrade --install menu ./menu",
-    installed_again=f"helm uninstall menu; {LABEL}{ANNOTATE}helm install menu ./menu --set dish=pho",
+    reinstalled=f"helm uninstall menu; {LABEL}{ANNOTATE}helm install menu ./menu --set dish=pho",
     second_try=f"{TAKE} --set dish=rice {FORCE}; helm upgrade menu ./menu --set dish=pho",
 )
 def test_adopt_passes(after, script):
