@@ -8,6 +8,9 @@ from kindlab.host import network
 
 # Those are the built-in course's lessons, and the tests' own courses must not read them.
 os.environ.pop("KINDLAB_LESSONS", None)
+# The tests match English, whatever the developer's locale.
+os.environ["LANGUAGE"] = "en"
+os.environ.pop("KINDLAB_LANG", None)
 
 
 @pytest.fixture

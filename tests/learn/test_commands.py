@@ -1,59 +1,15 @@
 """The learners' commands on a miniature lab, with a stand-in API server to provoke faults."""
 
 import json
-import os
 
 import pytest
 from support.background import Background
-from support.commands import KINDLAB, kindlab
+from support.commands import KINDLAB
+from support.demo_lab import TASKS
 from support.kubeconfigs import write_kubeconfig
 from support.servers import Reply, Server
 
-TASKS = """
-from kindlab.learn import Solution, expect, task
-
-@task("Count", brief="Count to three.", hints=["One.", "Two."], questions={"last": "The last?"})
-def count(work):
-    expect(work.answers.last == 3, "3", found=str(work.answers.last), look="Count again.")
-
-@count.solution
-def _(shop):
-    return Solution("It is so.", answers={"last": 3})
-
-@task("Write", brief="Write a.yaml.", hints=["Any."])
-def write(work):
-    expect(work.folder.read("a.yaml").documents == [{"a": 1}], "a: 1", found="other", look="Edit.")
-
-@write.solution
-def _(shop):
-    return Solution("Like this.", files={"a.yaml": "a: 1\\n"})
-
-@task("Mend", brief="Mend it in {namespace}.", hints=["Look."], namespace="demo")
-def mend(work):
-    work.get("configmaps", "mended")
-
-@mend.scene
-def _(shop):
-    shop.kubectl("create configmap broken")
-"""
 CORE = ["configmaps", "namespaces", "nodes"]
-
-
-@pytest.fixture
-def learn(course, tmp_path):
-    course.write(TASKS, "demo/tasks.py")
-    (folder := tmp_path / "theirs").mkdir()
-    env = {
-        "KINDLAB_LABS": course.labs,
-        "KUBECONFIG": tmp_path / "config",
-        "KINDLAB_CACHE": tmp_path,
-    }
-
-    def learn(*args, **more):
-        return kindlab(*args, cwd=folder, env=env | more)
-
-    learn.folder, learn.env = folder, env
-    return learn
 
 
 @pytest.fixture
@@ -92,7 +48,7 @@ def test_answers_are_added_to_as_the_learner_saved_them(learn, encoding):
     learn("start", "demo/count")
     assert learn("solve", "demo/count").status == 0
     assert (learn.folder / "answers.yml").read_bytes().startswith(theirs)
-    assert os.listdir(learn.folder) == ["answers.yml"]  # noqa: PTH208
+    assert [path.name for path in learn.folder.glob("[!.]*")] == ["answers.yml"]
 
 
 @pytest.mark.parametrize(
@@ -106,7 +62,7 @@ def test_solve_and_start_never_overwrite_what_a_learner_wrote(learn, theirs):
     assert "left as they are" in learn("solve", "demo/count").text
     assert "Wrote a.yaml.solution, beside your a.yaml" in learn("solve", "demo/write").text
 
-    files = {path.name: path.read_text() for path in learn.folder.iterdir()}
+    files = {path.name: path.read_text() for path in learn.folder.glob("[!.]*")}
     assert files == {"answers.yaml": theirs, "a.yaml": theirs, "a.yaml.solution": "a: 1\n"}
 
 

@@ -86,7 +86,7 @@ def test_a_check_cannot_write_even_if_it_tries(course, kept_cluster):
     course.write(MEDDLES, "demo/tasks.py")
     env = {"KUBECONFIG": kept_cluster["kubeconfig"], "KINDLAB_LABS": course.labs}
 
-    ran = kindlab("check", "demo", env=env)
+    ran = kindlab("check", "demo", env=env, cwd=course.root)
 
     assert (ran.status, "read-only" in ran.text) == (3, True)
     assert "never" not in run([f"{kept_cluster['tools']}/kubectl", "get", "cm"], env=env).stdout
@@ -110,18 +110,23 @@ def test_finish_removes_the_scene_and_leaves_what_the_learner_made(course, kept_
     env = {"KUBECONFIG": kept_cluster["kubeconfig"], "KINDLAB_LABS": course.labs}
 
     def learn(command, suffix=""):
-        return kindlab(command, "demo/mend", "-n", base.namespace + suffix, env=env)
+        return kindlab(
+            command, "demo/mend", "-n", base.namespace + suffix, env=env, cwd=base.folder
+        )
 
     def kubectl(*words):
         return run([f"{kept_cluster['tools']}/kubectl", *words], env=env).stdout.split()
 
     namespace = f"{base.namespace}-mend"
-    assert [learn(command).status for command in ("start", "start", "check")] == [0, 0, 0]
+    assert [learn(command).status for command in ("start", "start")] == [0, 0]
+    assert learn("check", "-mend").status == 0  # by the namespace that the brief names
     kubectl("create", "secret", "generic", "mine", "-n", namespace)
 
     assert f"{namespace} stays, with your secrets/mine" in learn("finish").text
     left = kubectl("get", "deployments,services,secrets,configmaps", "-n", namespace, "-o", "name")
     assert left == ["secret/mine", "configmap/kube-root-ca.crt"]
+
+    assert "blocked demo/mend (stays done" in learn("check").text
 
     assert learn("start").status == 0
     kubectl("delete", "secret", "mine", "-n", namespace)
@@ -132,3 +137,13 @@ def test_finish_removes_the_scene_and_leaves_what_the_learner_made(course, kept_
     assert "`kindlab start` did not make it" in learn("start", "-own").text
     assert "no scene to remove" in learn("finish", "-own").text
     assert "Active" in kubectl("get", "namespace", f"{base.namespace}-own-mend")
+
+
+def test_work_in_another_namespace_is_named(learner):
+    ann = learner("rollouts/deploy")
+    ann.types("""
+        kubectl create namespace $NAMESPACE-other
+        kubectl create deployment vitrine -n $NAMESPACE-other --image=nginx --replicas=0
+    """)
+    assert "Found: none there, but one in: " in (said := ann.check())
+    assert f"Without `-n {ann.namespace}`" in said

@@ -139,7 +139,7 @@ def _alone(entry: Entry, path: Path) -> yaml_file.Mapping:
         with suppress(Unreadable):
             return _mapping(f"{above}{entry.key}: {answer}", path)
         answer = "'{}'".format(_COMMENT.sub("", answer).strip().replace("'", "''"))
-    return _mapping("\n".join([f"{above}{entry.key}: {answer}", *entry.below]), path)
+    return _mapping("\n".join([f"{above}{entry.key}: {answer}", *entry.below]).rstrip(), path)
 
 
 def _mapping(text: str, path: Path) -> yaml_file.Mapping:

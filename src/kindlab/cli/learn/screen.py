@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 
 from rich.cells import chop_cells
 from rich.console import Console, ScreenContext
+from rich.control import Control
 from rich.text import Text
 
 from kindlab.cli.learn.wording import Paragraph
@@ -51,6 +52,7 @@ class Screen:
         whole = Text("\n", no_wrap=True, overflow="ellipsis").join(
             [*top, *shown, *padding, *bottom]
         )
+        self.console.control(Control.home())
         self.display.update(whole)
         return scrolled
 
