@@ -157,6 +157,7 @@ def test_missing_right_to_watch_is_explained(web):
     [
         ("wev", "no Deployment wev in the namespace shop. Did you mean web?"),
         ("pod/web", "names no Deployment"),
+        ("sts/db", "Try: kubectl rollout status sts/db"),
         ("web -n a/b", "is no namespace"),
         ("web --timeout soon", "such as 90, 90s or 5m"),
     ],
@@ -180,7 +181,7 @@ def test_it_follows_a_real_update_and_then_a_real_stall(kept_cluster, in_backgro
     try:
         kubectl("create deployment web --image=nginx:1.29-alpine")
         kubectl("rollout status deployment/web --timeout=3m")
-        follow = in_background("web", *where)
+        follow = in_background("web", *where, "--next", "--settle", "0")
         follow.until_it_says("Waiting for one")
         kubectl("annotate deployment web note=this-is-no-rollout")
         kubectl("set image deployment/web nginx=nginx:1.30-alpine")

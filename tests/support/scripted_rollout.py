@@ -3,10 +3,12 @@
 import json
 import queue
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from support.servers import Reply, Server
 
 _KINDS = ("deployments", "replicasets")
+_OF_PODS = ("pods", "events")
 _ROOT = "/apis/apps/v1/namespaces/shop"
 
 
@@ -15,38 +17,48 @@ class ScriptedRollout:
 
     def __init__(self, server, kubeconfig):
         self.server, self.kubeconfig = server, kubeconfig
-        self._objects = {kind: {} for kind in _KINDS}
-        self._replies = {kind: queue.Queue() for kind in _KINDS}
+        self._objects = {kind: {} for kind in _KINDS + _OF_PODS}
+        self._replies = {kind: queue.Queue() for kind in _KINDS + _OF_PODS}
         self._listed = set()
         self._version = 0
         self.deployment(1, updated=2, reason="NewReplicaSetAvailable")
         self.replica_set(1, 2, 2)
 
-        served = [
-            {"resource": kind, "singularResource": kind[:-1], "scope": "Namespaced", "verbs": []}
-            for kind in _KINDS
-        ]
-        apps = {"metadata": {"name": "apps"}, "versions": [{"version": "v1", "resources": served}]}
         server.routes |= {"/version": b"{}", "/api": _json({"items": []})}
-        server.serve("/apis", _json({"items": [apps]}))
         server.serve(f"{_ROOT}/deployments/web", lambda _: _json(self._web))
-        for kind in _KINDS:
-            server.serve(f"{_ROOT}/{kind}", lambda request, kind=kind: self._answer(kind, request))
+        self._serve(_KINDS)
+
+    def serve_pods(self):
+        self._serve(_KINDS + _OF_PODS)
 
     def is_watched(self):
-        return len({r.path for r in self.server.requests if "watch=" in r.query}) == len(_KINDS)
+        watched = {r.path for r in self.server.requests if "watch=" in r.query}
+        return len(watched) == len(self._served)
 
-    def deployment(self, revision, *, updated, reason, about=None, paused=False):
+    def deployment(
+        self, revision, *, updated, reason, about=None, paused=False, at=None, available=2
+    ):
         message = f'ReplicaSet "web-{about or revision}"'
+        progress = {
+            "type": "Progressing",
+            "reason": reason,
+            "message": message,
+            "lastUpdateTime": at,
+        }
         self._web = {
             "metadata": self._metadata("web", revision) | {"generation": 1},
-            "spec": {"replicas": 2, "paused": paused, "selector": {"matchLabels": {"app": "web"}}},
+            "spec": {
+                "replicas": 2,
+                "paused": paused,
+                "selector": {"matchLabels": {"app": "web"}},
+                "template": {"spec": {"containers": []}},
+            },
             "status": {
                 "observedGeneration": 1,
                 "replicas": 2,
-                "availableReplicas": 2,
+                "availableReplicas": available,
                 "updatedReplicas": updated,
-                "conditions": [{"type": "Progressing", "reason": reason, "message": message}],
+                "conditions": [progress],
             },
         }
         self._store("deployments", self._web)
@@ -61,6 +73,18 @@ class ScriptedRollout:
         }
         self._store("replicasets", item)
 
+    def pod(self, revision, *, ready, restarts=0, state=None, last=None):
+        """The one pod of that revision that is shown."""
+        owner = {"ownerReferences": [{"name": f"web-{revision}"}]}
+        container = {"name": "app", "image": f"app:v{revision}", "restartCount": restarts}
+        container |= {"state": state or {"running": {}}, "lastState": last or {}}
+        status = {
+            "conditions": [{"type": "Ready", "status": str(ready)}],
+            "containerStatuses": [container],
+        }
+        metadata = self._metadata(f"web-{revision}-a", revision) | owner
+        self._store("pods", {"metadata": metadata, "status": status})
+
     def delete(self):
         self.reply("deployments", _json({"type": "DELETED", "object": self._web}) + b"\n")
 
@@ -72,6 +96,17 @@ class ScriptedRollout:
         """Until the next list, changes reach no watch."""
         self._listed.discard(kind)
         self.reply(kind, Reply(status=410))
+
+    def _serve(self, kinds):
+        self._served = kinds
+        served = [
+            {"resource": kind, "singularResource": kind[:-1], "scope": "Namespaced", "verbs": []}
+            for kind in kinds
+        ]
+        apps = {"metadata": {"name": "apps"}, "versions": [{"version": "v1", "resources": served}]}
+        self.server.serve("/apis", _json({"items": [apps]}))
+        for kind in kinds:
+            self.server.serve(f"{_ROOT}/{kind}", partial(self._answer, kind))
 
     def _metadata(self, name, revision):
         self._version += 1

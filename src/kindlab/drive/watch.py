@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
 from kindlab.drive.api import Api, ApiRefusal
+from kindlab.drive.credentials import LoginFailure
 from kindlab.drive.objects import Fields, from_json
 from kindlab.errors import EnvironmentFailure
 
@@ -40,8 +41,11 @@ class _Dropped(Exception):
 class Watch:
     """Lists when it is made. Iterating gives that list, then the whole list after each change."""
 
-    def __init__(self, api: Api, kind: str, selector: str = "") -> None:
-        self._api, self._kind, self._selector = api, kind, selector
+    def __init__(self, api: Api, kind: str, selector: str = "", fields: str = "") -> None:
+        self._api, self._kind = api, kind
+        self._selectors = {"labelSelector": selector} | (
+            {"fieldSelector": fields} if fields else {}
+        )
         listing = from_json(api.request("GET", self._path()))
         self._objects = {item.metadata.uid: item for item in listing.get("items") or []}
         self._version: str = listing.metadata.resourceVersion
@@ -112,6 +116,8 @@ class Watch:
             if refusal.status != 429 and refusal.status < 500:
                 raise
             raise _Dropped(refusal.cause) from None
+        except LoginFailure:
+            raise  # another attempt would only prompt again
         except (EnvironmentFailure, ValueError) as failure:
             if not self._stopped.is_set():
                 raise _Dropped(str(failure)) from None
@@ -141,5 +147,4 @@ class Watch:
         self._stopped.wait(seconds)
 
     def _path(self, **query: str) -> str:
-        whole_query = urlencode({"labelSelector": self._selector, **query})
-        return f"{self._api.path(self._kind)}?{whole_query}"
+        return f"{self._api.path(self._kind)}?{urlencode(self._selectors | query)}"
