@@ -103,6 +103,7 @@ def test_safe_install_passes(writer, usual, other):
         ("--atomic", "--atomic=yes", 'invalid argument "yes"'),
         ("--atomic", "--atomc", "Did you mean --atomic?"),
         ("--atomic", "-atomic", "two dashes"),
+        ("helm install", "helm upgrade -i-wait", "unknown shorthand flag"),
         quick("--atomic", "\u2013atomic", "the character U+2013"),
         quick("--atomic", "--atomic --wait legacy", "only after an equals sign"),
         ("--atomic", "--atomic --dry-run", "only prints"),
@@ -232,6 +233,13 @@ def test_nothing_that_the_command_names_is_run_read_written_or_contacted(
     assert "private" not in said
     assert not (outside / "made").exists()
     assert {path.name for path in writer.folder.iterdir()} == {"answers.yaml", "link.yaml"}
+
+
+@pytest.mark.full
+def test_a_releases_name_is_never_taken_for_a_flag(writer):
+    said = answered(writer, f"helm install --version 41.6.1 -- --generate-name {CHART}")
+
+    assert 'release name "--generate-name": invalid release name' in said
 
 
 def test_with_an_empty_cache_it_says_what_to_run(learner, tmp_path):

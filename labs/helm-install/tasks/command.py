@@ -79,8 +79,8 @@ def _flags_in(
     work: Work, verb: str, known: dict[str, Flag], word: str, rest: Iterator[str]
 ) -> Iterator[Flag]:
     """One long flag, or several short ones such as -if."""
+    end = len(word.partition("=")[0]) if word.startswith("--") else 2
     while word:
-        end = len(word.partition("=")[0]) if word.startswith("--") else 2
         spelling, attached, word = word[:end], word[end:], ""
         flag = known.get(spelling) or _hidden_flag(work, verb, known, spelling)
         if attached.startswith("=") or (attached and flag.takes_value):
@@ -97,12 +97,15 @@ def _flags_in(
 
 def _hidden_flag(work: Work, verb: str, known: dict[str, Flag], spelling: str) -> Flag:
     """The help leaves some out, such as Helm 4's --atomic."""
-    refusal = work.offline_helm.ask(verb, "--help", spelling).refusal
+    is_short = len(spelling) == 2
+    # After -h, even a dash is read as a short flag.
+    asked = ["--help", f"-h{spelling[1]}" if is_short else spelling]
+    refusal = work.offline_helm.ask(verb, *asked).refusal
     if not refusal or refusal.startswith("flag needs an argument"):
         return Flag(spelling, None, takes_value=bool(refusal))
     if spelling == "--rollback-on-failure":
         look = tr("That is Helm 4's name for --atomic.")
-    elif not spelling.startswith("--"):
+    elif is_short:
         look = tr("A long flag takes two dashes.")
     elif close := get_close_matches(spelling, {*known, "--atomic"} - {spelling}, 1, cutoff=0.8):
         look = tr("Did you mean {name}?", name=close[0])

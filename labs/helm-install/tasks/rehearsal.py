@@ -52,10 +52,12 @@ class Rehearsal:
 _REMEMBERED: dict[object, Rehearsal] = {}
 
 
-def rehearse(work: Work, words: Sequence[str], chart: str, published: Sequence[str]) -> Rehearsal:
-    """`words` are the verb, screened flags and the release's name. `chart` starts with oci://."""
-    helm = work.offline_helm
-    if (key := (helm, *words, chart, *published)) in _REMEMBERED:
+def rehearse(
+    work: Work, words: Sequence[str], arguments: Sequence[str], published: Sequence[str]
+) -> Rehearsal:
+    """`words` are the verb and screened flags. The last of the `arguments` starts with oci://."""
+    helm, (*name, chart) = work.offline_helm, arguments
+    if (key := (helm, *map(tuple, (words, arguments, published)))) in _REMEMBERED:
         return _REMEMBERED[key]
     seen, (registry, _, path) = Rehearsal(published), chart.removeprefix("oci://").partition("/")
     with _Server(seen) as server:
@@ -63,8 +65,9 @@ def rehearse(work: Work, words: Sequence[str], chart: str, published: Sequence[s
         here = f"127.0.0.1:{server.server_port}"
         # With no network, any whole digest must be taken for the chart's.
         address = f"oci://{here}/{DIGEST.sub(f'@{_digest(_manifest())}', path)}"
+        added = ["--plain-http", "--debug", "--"]  # after which a name cannot pass for a flag
         try:
-            said = helm.run(*words, address, "--plain-http", "--debug", server=f"http://{here}")
+            said = helm.run(*words, *added, *name, address, server=f"http://{here}")
         finally:
             server.shutdown()
     seen.refusal = said.refusal.replace(here, registry)

@@ -78,13 +78,13 @@ _RISK = {
 )
 def safe_install(work: Work) -> None:
     command = _command(work)
-    chart = _chart(command)
+    _expect_the_chart(command)
     options = screening.options(work, command)
     # The files stay out of the rehearsal, so that its values are those of --set alone.
-    words = [command.verb, *options, *command.arguments[:-1]]
-    seen = rehearse(work, words, chart, [_VERSION, *_NEIGHBOURS])
+    words = [command.verb, *options]
+    seen = rehearse(work, words, command.arguments, [_VERSION, *_NEIGHBOURS])
     given = _expect_an_install(work, command, seen)
-    _expect_the_version(work, words, chart, seen)
+    _expect_the_version(work, words, command.arguments, seen)
     _expect_the_names(given, seen)
     files = screening.values_files(work, command)
     _expect_no_choice_set(given)
@@ -109,7 +109,7 @@ def _command(work: Work) -> Command:
     return command
 
 
-def _chart(command: Command) -> str:
+def _expect_the_chart(command: Command) -> None:
     """The only address that is accepted is the only one that the rehearsal stands in for."""
     expect(
         0 < len(command.arguments) <= 2,
@@ -135,7 +135,6 @@ def _chart(command: Command) -> str:
         found=chart.partition("@")[2],
         look=tr("`helm pull` prints it, on a machine that can reach the registry."),
     )
-    return chart
 
 
 def _expect_an_install(work: Work, command: Command, seen: Rehearsal) -> Given:
@@ -158,10 +157,12 @@ def _expect_an_install(work: Work, command: Command, seen: Rehearsal) -> Given:
     raise refused(work, seen.refusal, look)
 
 
-def _expect_the_version(work: Work, words: Sequence[str], chart: str, seen: Rehearsal) -> None:
+def _expect_the_version(
+    work: Work, words: Sequence[str], arguments: Sequence[str], seen: Rehearsal
+) -> None:
     expected = tr("exactly version {version} of the chart", version=_VERSION)
     expect(
-        not (seen.listed_tags and rehearse(work, words, chart, _NEIGHBOURS).installed),
+        not (seen.listed_tags and rehearse(work, words, arguments, _NEIGHBOURS).installed),
         expected,
         found=tr("a command that can take other versions"),
         look=tr("With a range, or with no --version, Helm takes the newest that fits on the day."),

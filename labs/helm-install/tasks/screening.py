@@ -26,7 +26,7 @@ _LARGEST = 1 << 20
 
 def options(work: Work, command: Command) -> list[str]:
     """All that Helm may be given, but for the values files."""
-    words = []
+    words: list[str] = []
     for flag in command.flags:
         # A template for the name can look up hosts.
         is_code = flag.name == "--name-template" and "{{" in flag.word

@@ -67,7 +67,7 @@ def _word(node: "Node") -> str:
     if _BRACE_EXPANSION.search(re.sub(_QUOTED, "", text, flags=re.S)):
         raise _for_a_shell(text)
     match node.type:
-        case "word" | "number" | "==" | "=~" if not node.children:
+        case "word" | "number" | "==" | "=~" if re.fullmatch(r"(\\.|[^\s\\$`])+", text):
             return re.sub(r"\\(.)", r"\1", text)
         case "raw_string":
             return text[1:-1]
