@@ -7,7 +7,7 @@ spec:
     - git://git.argocd.svc/capa/*
   destinations:
     - server: https://kubernetes.default.svc
-      namespace: $prefix-team-*
+      namespace: $pattern
   clusterResourceWhitelist:
     - { group: "", kind: Namespace }
   namespaceResourceBlacklist:

@@ -5,16 +5,22 @@ metadata:
 spec:
   generators:
     - list:
-        elements: [{ tenant: alpha }, { tenant: beta }, { tenant: gamma }]
+        elements:
+          - { tenant: alpha, namespace: $alpha }
+          - { tenant: beta, namespace: $beta }
+          - { tenant: gamma, namespace: $gamma }
   template:
     metadata:
-      name: "{{tenant}}-base"
+      name: "tenant-{{tenant}}-base"
     spec:
-      project: tenants
-      source: { repoURL: "git://git.argocd.svc/capa/apps.git", path: base }
+      project: $project
+      source: { repoURL: $repository, path: base }
       destination:
         server: https://kubernetes.default.svc
-        namespace: "$prefix-team-{{tenant}}"
+        namespace: "{{namespace}}"
+      syncPolicy:
+        automated: {}
+        syncOptions: [CreateNamespace=true]
 ---
 apiVersion: argoproj.io/v1alpha1
 kind: ApplicationSet
@@ -25,15 +31,21 @@ spec:
     - matrix:
         generators:
           - list:
-              elements: [{ tenant: alpha }, { tenant: beta }, { tenant: gamma }]
+              elements:
+                - { tenant: alpha, namespace: $alpha }
+                - { tenant: beta, namespace: $beta }
+                - { tenant: gamma, namespace: $gamma }
           - list:
               elements: [{ app: api }, { app: web }]
   template:
     metadata:
-      name: "{{tenant}}-{{app}}"
+      name: "tenant-{{tenant}}-{{app}}"
     spec:
-      project: tenants
-      source: { repoURL: "git://git.argocd.svc/capa/apps.git", path: "{{app}}" }
+      project: $project
+      source: { repoURL: $repository, path: "{{app}}" }
       destination:
         server: https://kubernetes.default.svc
-        namespace: "$prefix-team-{{tenant}}"
+        namespace: "{{namespace}}"
+      syncPolicy:
+        automated: {}
+        syncOptions: [CreateNamespace=true]

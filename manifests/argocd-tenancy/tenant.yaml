@@ -1,13 +1,13 @@
 apiVersion: v1
 kind: Namespace
 metadata:
-  name: $name
+  name: $alpha
 ---
 apiVersion: v1
 kind: ResourceQuota
 metadata:
   name: budget
-  namespace: $name
+  namespace: $alpha
 spec:
   hard:
     requests.cpu: "1"

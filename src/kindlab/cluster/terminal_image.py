@@ -6,6 +6,7 @@ from pathlib import Path
 from kindlab.host import locks, process, progress, signals
 from kindlab.host.engine import Engine
 from kindlab.resources import MANIFESTS
+from kindlab.supply.artifacts import Image
 from kindlab.supply.cache import Cache, fingerprint
 from kindlab.supply.terminal import TerminalParts
 
@@ -23,10 +24,15 @@ def provide(parts: TerminalParts, engine: Engine, cache: Cache) -> str:
     with locks.held(cache.lock_file("terminal-image"), "the terminal's image"):
         if not engine.has_image(name):
             with progress.step("Making the terminal's image"), cache.own_scratch() as scratch:
-                if not engine.has_image(parts.image.name):
-                    engine.load(parts.image.archive)
-                _commit(parts.image.name, _archived(files, scratch / "files.tar"), name, engine)
+                extend(parts.image, files, name, engine, scratch)
     return name
+
+
+def extend(base: Image, files: dict[str, Path], name: str, engine: Engine, scratch: Path) -> None:
+    """Gives the engine an image of that name: the base, with these files as programs."""
+    if not engine.has_image(base.name):
+        engine.load(base.archive)
+    _commit(base.name, _archived(files, scratch / "files.tar"), name, engine)
 
 
 def _archived(files: dict[str, Path], to: Path) -> Path:

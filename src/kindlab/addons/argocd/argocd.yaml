@@ -1,4 +1,4 @@
-# Argo CD's controllers, without its API server, UI or SSO, and a Git server for them to read.
+# Argo CD's controllers, without its API server, UI or SSO.
 # The images are the pins of addon.toml. Commands are given in full, so that the official
 # and the assembled images run alike. CPU is requested because a busy control plane would starve
 # pods that ask for none.
@@ -109,34 +109,3 @@ spec:
             tcpSocket: { port: 8080 }
             periodSeconds: 1
             timeoutSeconds: 10
----
-apiVersion: apps/v1
-kind: Deployment
-metadata: { name: git, namespace: argocd }
-spec:
-  strategy: { type: Recreate }
-  selector:
-    matchLabels: { app: git }
-  template:
-    metadata:
-      labels: { app: git }
-    spec:
-      automountServiceAccountToken: false
-      securityContext: { runAsUser: 999, runAsGroup: 999 }
-      terminationGracePeriodSeconds: 2
-      containers:
-        # Read-only over the network: commits arrive through `kubectl exec`.
-        - name: git
-          image: pin:argocd
-          resources: { requests: { cpu: 100m } }
-          command: [tini, --, git, daemon, --reuseaddr, --export-all, --base-path=/srv/git]
-          workingDir: /srv/git
-          volumeMounts: [{ name: repositories, mountPath: /srv/git }]
-      volumes: [{ name: repositories, emptyDir: {} }]
----
-apiVersion: v1
-kind: Service
-metadata: { name: git, namespace: argocd }
-spec:
-  selector: { app: git }
-  ports: [{ port: 9418 }]

@@ -1,0 +1,57 @@
+"""The way to kindlab's own Argo CD, which decides every question about a project or a set."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from kindlab import EnvironmentFailure
+from kindlab.learn import Blocked, Unsolved, Work, Workshop, tr
+
+_Candidate = TypeVar("_Candidate")
+
+
+@contextmanager
+def asking(work: Work, step: str = "") -> Iterator[Any]:
+    """Gives the add-on's `Judge`, and turns its failures into a check's."""
+    grading = work.addon("argocd")
+    try:
+        yield grading.Judge(work.supplier, step or tr("Asking Argo CD"))
+    except grading.Refused as refusal:
+        raise Unsolved(
+            tr("objects that the API server accepts"),
+            str(refusal),
+            tr("Correct the field that it names. `kubectl apply` would be refused too."),
+        ) from None
+    except EnvironmentFailure as failure:
+        raise Blocked(
+            tr(
+                "Argo CD itself judges this task, and kindlab cannot run it here.\n{cause}\n"
+                "`kindlab start {task}` fetches what it needs.",
+                cause=failure,
+                task=work.task.id,
+            )
+        ) from None
+
+
+def prepare(shop: Workshop) -> str | None:
+    try:
+        with asking(shop, tr("Preparing the Argo CD that judges your work")) as judge:
+            judge.prepare()
+    except Blocked as blocked:
+        return str(blocked)
+    return None
+
+
+def first_to_pass(
+    candidates: Iterable[_Candidate], review: Callable[[_Candidate], object]
+) -> _Candidate:
+    """Drafts and other people's objects spoil nothing. If none passes, the first says why."""
+    obstacles: list[Unsolved | Blocked] = []
+    for candidate in candidates:
+        try:
+            review(candidate)
+        except (Unsolved, Blocked) as obstacle:
+            obstacles.append(obstacle)
+        else:
+            return candidate
+    raise obstacles[0]
