@@ -53,10 +53,7 @@ def provide(supplier: Supplier) -> tuple[Engine, str]:
     name = terminal_image.IMAGES[-1] + fingerprint(base.name, node.name, _PROGRAMS)
     with locks.held(supplier.cache.lock_file("sealed-argocd"), "Argo CD's image"):
         if not engine.has_image(name):
-            with (
-                progress.step(tr("Making Argo CD's image")),
-                supplier.cache.own_scratch() as scratch,
-            ):
+            with supplier.cache.own_scratch() as scratch:
                 programs = node_programs.extract(node, _PROGRAMS, scratch)
                 files = {f"usr/local/bin/{each}": path for each, path in programs.items()}
                 try:
@@ -81,23 +78,32 @@ class SealedArgoCD:
     def __init__(self, engine: Engine, image: str, crds: Sequence[Path]) -> None:
         self.name = f"kindlab-argocd-{secrets.token_hex(3)}"
         self._engine = engine
+        self._crds = crds
+        self._defined: list[str] = []
         self._exec = [engine.name, "exec", "--interactive", self.name]
         run = [engine.name, "run", "--rm", "--interactive", f"--name={self.name}", *_CONFINED]
         run += [*(f"--env={each}" for each in _ENVIRONMENT), "--entrypoint=sh", image]
         self._container = Dialogue([*run, "-c", START.read_text()], env=engine.env)
         try:
-            self._start(crds)
+            self._await_start()
         except BaseException:
             self.close()
             raise
 
-    def _start(self, crds: Sequence[Path]) -> None:
+    def _await_start(self) -> None:
         if not self._container.exchange(b"", _SECONDS):
             raise EnvironmentFailure(f"Argo CD's container did not start within {_SECONDS} s.")
         _until("The API server", lambda: self._succeeds("get --raw=/readyz"))
-        schemas = "\n---\n".join(file.read_text(encoding="utf-8") for file in crds)
-        self._kubectl("create --validate=false -f -", schemas)
-        _until("The API server", lambda: self._succeeds("get appprojects,applications,appsets"))
+
+    def _define(self, kinds: Sequence[str]) -> None:
+        """Only on demand: the ApplicationSet's CRD alone takes longer than all the rest."""
+        if missing := [kind for kind in kinds if kind not in self._defined]:
+            texts = [file.read_text(encoding="utf-8") for file in self._crds]
+            crds = [crd for text in texts for crd in text.split("\n---\n")]
+            wanted = [crd for crd in crds if any(f"plural: {kind}\n" in crd for kind in missing)]
+            self._kubectl("create --validate=false -f -", "\n---\n".join(wanted))
+            _until("The API server", lambda: self._succeeds(f"get {','.join(missing)}"))
+            self._defined += missing
 
     def close(self) -> None:
         with signals.deferred(), self._container:
@@ -119,6 +125,9 @@ class SealedArgoCD:
         Each call has a namespace of its own, and its controller starts once the objects are there.
         So the controller never answers from an earlier state.
         """
+        kinds = ["applicationsets"] if controller == APPLICATION_SETS else []
+        kinds.append("applications")  # last, so that all of a settled set's are listed
+        self._define(["appprojects", *kinds])
         namespace = f"argocd-{secrets.token_hex(3)}"
         home = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}
         self._kubectl("create --validate=false -f -", json.dumps(home))
@@ -130,7 +139,7 @@ class SealedArgoCD:
         seen: list[Manifest] = []
 
         def look() -> bool:
-            listed = self._kubectl(f"get applicationsets,applications -n {namespace} -o json")
+            listed = self._kubectl(f"get {','.join(kinds)} -n {namespace} -o json")
             seen[:] = json.loads(listed.stdout)["items"]
             return all(map(is_settled, seen))
 
