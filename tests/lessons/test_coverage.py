@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from kindlab.resources import LABS
+
 CLAIMS = """
 @claim("Helm has a version", erratum=Erratum("It has four.", severity="minor"))
 def test_version(helm):
@@ -155,3 +157,14 @@ def test_without_the_lessons_a_run_works_and_its_sheet_can_get_them_later(anchor
     report.write_text(report.read_text().replace('"fingerprint": "', '"fingerprint": "x'))
     damaged = anchored.kindlab("report", "errata", report, "--lessons", tmp_path / "texts")
     assert (damaged.status, "is no fingerprint" in damaged.text) == (2, True)
+
+
+def test_other_labs_get_no_credit_for_the_built_in_pages(course):
+    typed = "kubectl rollout history deployment/vitrine"
+    assert typed in (LABS.parent / "walkthroughs" / "rollouts.md").read_text()
+    course.write(CLAIMS)
+    course.add("texts/first.txt", f"{typed}\n")
+
+    ran = course.kindlab("coverage", "--labs", course.labs, "--lessons", "texts", "--json")
+
+    assert [each["command"] for each in ran.json()["uncovered"]] == [typed]

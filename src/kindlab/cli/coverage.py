@@ -30,9 +30,9 @@ def coverage(
     """Check the claims against the lessons' text. It exits with 1 if a passage has changed."""
     settings = Settings.load(flags, labs)
     lessons, library = Lessons(settings).require(), Library(load(settings.course))
-    chosen = catalogue.chosen(settings, selection or [])[0]
+    chosen = catalogue.chosen(settings, selection or [], library)[0]
     chosen.check_loaded()
-    pages = [library.plan(path) for path in library.listed]
+    pages = [library.plan(path) for path in catalogue.own_pages(settings, library)]
     found = measuring.of(chosen.claims, pages, lessons, is_whole=not selection)
     if as_json:
         print_json(_described(found))

@@ -83,25 +83,32 @@ class Catalogue:
                 self.entries.append(Entry(item.nodeid, item.path, claim, refusal))
 
 
-def read(settings: Settings) -> Catalogue:
-    """The whole course: its labs, and the pages that kindlab.toml lists."""
-    library = Library(load(settings.course))
-    # Other labs borrow the built-in course's images and add-ons, and not its pages.
+def own_pages(settings: Settings, library: Library) -> list[Path]:
+    """Other labs borrow the built-in course's images and add-ons, and not its pages."""
     is_borrowed = settings.course == BUILT_IN_COURSE and settings.labs not in {None, LABS}
-    listed = [] if is_borrowed else library.listed
+    return [] if is_borrowed else library.listed
+
+
+def read(settings: Settings, library: Library | None = None) -> Catalogue:
+    """The whole course: its labs, and the pages that kindlab.toml lists."""
+    library = library or Library(load(settings.course))
+    listed = own_pages(settings, library)
     found = _labs(settings) if _has_labs(settings) or not listed else _no_labs(settings)
     _add_pages(found, library, listed, named=[])
     return found
 
 
-def chosen(settings: Settings, names: Sequence[str]) -> tuple[Catalogue, list[str]]:
+def chosen(
+    settings: Settings, names: Sequence[str], library: Library | None = None
+) -> tuple[Catalogue, list[str]]:
     """The labs, claims, pages and folders of pages that are named, or else the whole course.
 
-    It also returns why other files of the labs could not be loaded.
+    It also returns why other files of the labs could not be loaded. A caller that needs the
+    pages' plans too gives its own `library`, which keeps them.
     """
+    library = library or Library(load(settings.course))
     if not names:
-        return read(settings), []
-    library = Library(load(settings.course))
+        return read(settings, library), []
     labs = settings.labs or load(settings.course).labs
     # A lab's name wins over a folder of the same name.
     lab_names = {ids.lab_of(ids.made_of(folder, "")) for folder in labs.glob("*/")}
