@@ -101,3 +101,13 @@ def test_a_claim_that_does_not_apply_is_no_loss():
     diff = compare(holding("confirmed"), [cell(result("a", "blocked", applies=False), strict=True)])
 
     assert (kinds(diff), diff.worse) == ({}, False)
+
+
+def test_a_new_correction_comes_with_its_versions_and_an_old_one_is_not_repeated():
+    both = ["a is otherwise.", "It is worse."]
+    errata = [{"correction": text, "scope": "Helm 4"} for text in both]
+    new = cell(result("a", "erratum", corrections=both, errata=errata))
+
+    (change,) = compare(holding("erratum"), [new]).claims["corrections_changed"]
+
+    assert change.detail == "+ On Helm 4: It is worse."

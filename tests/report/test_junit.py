@@ -66,3 +66,9 @@ def test_a_clusters_text_cannot_break_the_xml():
     assert root.find(".//failure").get("message") == (
         r"\x00\x1b[31m]]></failure>&amp;\ud800\uffff Chỗ"
     )
+
+
+def test_a_correction_comes_with_its_versions():
+    errata = [{"correction": "a is otherwise.", "scope": "Helm 4"}]
+    told = valid(cell(result("a", "erratum", errata=errata))).findtext(".//system-out")
+    assert told.endswith("demo/a: On Helm 4: a is otherwise.")

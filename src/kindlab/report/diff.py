@@ -130,9 +130,13 @@ def _detail(old: Result | None, new: Result, kind: Kind) -> str:
         return headline(new)
     if not old or kind in {Kind.MENDED, Kind.UNBLOCKED}:
         return ""
-    added = [f"+ {text}" for text in new.corrections if text not in old.corrections]
-    dropped = [f"- {text}" for text in old.corrections if text not in new.corrections]
-    return "\n".join(dropped + added)
+    return "\n".join([*_only_in(old, new, "-"), *_only_in(new, old, "+")])
+
+
+def _only_in(result: Result, other: Result, sign: str) -> list[str]:
+    """Corrections are compared without their versions, which an older report does not give."""
+    pairs = zip(result.corrections, result.scoped_corrections, strict=True)
+    return [f"{sign} {scoped}" for text, scoped in pairs if text not in other.corrections]
 
 
 def _versions(cell: Report) -> dict[str, str]:

@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from kindlab.claims.scope import EVERYWHERE
 from kindlab.claims.verdict import STALE, Severity, Verdict
 from kindlab.report import passages, reproduction, steps
 from kindlab.report.markdown import code, escaped, fenced, folded, prose
-from kindlab.report.model import Report, Result, Sighting, version_labels
+from kindlab.report.model import Report, Result, Sighting, version_labels, versions_limiting
 
 _UNFOLDED_LINES = 25
 
@@ -105,8 +104,7 @@ def _quoted(text: str, as_one_line: str) -> str:
 
 
 def _what_happens(erratum: dict[str, Any], where: list[Sighting]) -> str:
-    scope = erratum.get("scope")
-    limit = f" on {code(str(scope))}" if scope not in {None, EVERYWHERE} else ""
+    limit = f" on {code(scope)}" if (scope := versions_limiting(erratum)) else ""
     verb = "Seen" if erratum.get("observed") else "Tried"
     seen = f"*{verb} with {versions_of(where)}.*"
     return f"**What happens{limit}:** {prose(erratum['correction'])} {seen}\n"

@@ -44,7 +44,9 @@ def _add_suite(root: Element, name: str, cell: Report, results: list[Result], co
         case = _add(suite, "testcase", name=result.id, classname=name, time=f"{result.seconds:.2f}")
         _add_outcome(case, result, cell.fails_on(result), counts)
     errata = sorted(results, key=lambda result: not result.is_serious)
-    told = [f"{_KINDS[r.is_serious]} {r.id}: {text}" for r in errata for text in r.corrections]
+    told = [
+        f"{_KINDS[r.is_serious]} {r.id}: {text}" for r in errata for text in r.scoped_corrections
+    ]
     told += [f"Changed {r.id}: {passages.changed_places(r)}" for r in results if r.has_changed]
     _add(suite, "system-out", "\n".join(told))
     _add(suite, "system-err")

@@ -15,6 +15,12 @@ _LABELS = {"kubernetes": "Kubernetes", "helm": "Helm"}
 WORST_FIRST = (Verdict.BROKEN, Verdict.ERROR, Verdict.BLOCKED, Verdict.ERRATUM, Verdict.CONFIRMED)
 
 
+def versions_limiting(erratum: dict[str, Any]) -> str | None:
+    """None for an erratum that applies everywhere."""
+    scope = erratum.get("scope")
+    return None if scope == EVERYWHERE else scope
+
+
 @dataclass
 class Result:
     id: str
@@ -60,10 +66,9 @@ class Result:
     @property
     def scoped_corrections(self) -> list[str]:
         """A correction does not name its own versions."""
-        scopes = {erratum["correction"]: erratum.get("scope") for erratum in self.errata}
+        scopes = {erratum["correction"]: versions_limiting(erratum) for erratum in self.errata}
         return [
-            text if scopes.get(text) in {None, EVERYWHERE} else f"On {scopes[text]}: {text}"
-            for text in self.corrections
+            f"On {scopes[text]}: {text}" if scopes.get(text) else text for text in self.corrections
         ]
 
     @property
