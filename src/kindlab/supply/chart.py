@@ -17,6 +17,7 @@ from kindlab.host import process
 from kindlab.settings import CHART_VERSION
 from kindlab.supply.artifacts import Chart
 from kindlab.supply.cache import content_sha256, fingerprint, sha256_of
+from kindlab.supply.chart_archive import chart_yaml
 from kindlab.supply.chart_publisher import Publisher
 from kindlab.supply.download import Downloads
 
@@ -137,9 +138,7 @@ class ChartSource:
 
     def _describe(self, archive: Path, given: Path | str | None = None) -> Chart:
         try:
-            with tarfile.open(archive, "r:gz") as files:
-                members = [m for m in files if m.name.partition("/")[2] == "Chart.yaml"]
-                metadata = yaml.load(files.extractfile(members[0]) or "", yaml.BaseLoader)
+            metadata = yaml.load(chart_yaml(archive), yaml.BaseLoader)
             name, version = metadata["name"], metadata["version"]
             if not CHART_VERSION.fullmatch(version):
                 raise ValueError(version)

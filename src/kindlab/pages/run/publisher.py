@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import json
-import tarfile
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -12,6 +11,7 @@ import yaml
 from kindlab.course.schema import ChartPin
 from kindlab.pages.plan.addresses import host_of
 from kindlab.supply.artifacts import Chart
+from kindlab.supply.chart_archive import chart_yaml
 
 ADDRESS = "127.0.0.43"  # which leaves the ports of localhost to the page
 FOLDER = "/run/kindlab/publisher"
@@ -70,9 +70,7 @@ def _of_a_registry(address: str, metadata: dict[str, Any], archive: bytes) -> It
 
 
 def _metadata(chart: Chart) -> dict[str, Any]:
-    with tarfile.open(chart.archive) as files:
-        member = next(each for each in files if each.name.partition("/")[2] == "Chart.yaml")
-        said = yaml.safe_load(files.extractfile(member) or "")
+    said = yaml.safe_load(chart_yaml(chart.archive))
     return {**said, "version": chart.version, "appVersion": chart.app_version}
 
 
