@@ -1,8 +1,10 @@
+"""The comparison of a kind that has no schema. test_edits.py has those that do."""
+
 import base64
 
 import pytest
 
-from kindlab.drift.differences import differences
+from kindlab.drift.comparison import differences
 
 NOON, LATER = "2026-01-01T12:00:00Z", "2026-01-01T12:05:00Z"
 
@@ -28,9 +30,7 @@ def compare(declared, live, *managers, **options):
             {"limits": {"cpu": "1", "memory": "1Gi"}},
         ),
         ({"requests": {"cpu": 0.1}}, {"requests": {"cpu": "100m"}}),
-        ({"a": None, "b": "", "c": [], "d": {}, "e": False, "f": 0}, {"b": "chosen"}),
-        ({"ports": [{"port": 80, "nodePort": 0}]}, {"ports": [{"port": 80, "nodePort": 30001}]}),
-        ({"env": [{"name": "a"}, {"name": "b"}]}, {"env": [{"name": "b"}, {"name": "a"}]}),
+        ({"a": None}, {"a": "chosen"}),
         ({"containers": [{"name": "a"}]}, {"containers": [{"name": "proxy"}, {"name": "a"}]}),
     ],
 )
@@ -48,6 +48,9 @@ def test_respelling_and_injection_are_no_difference(declared, live):
         ({"enableServiceLinks": False}, {}, "enableServiceLinks: declared false, live nothing"),
         ({"a": {"b.c": 1}}, {}, 'a["b.c"]: declared 1, live nothing'),
         ({"env": [{"name": "a"}]}, {}, 'env[name=a]: declared {"name": "a"}, live nothing'),
+        ({"a": 0}, {"a": False}, "a: declared 0, live false"),
+        ({"a": {}}, {}, "a: declared {}, live nothing"),
+        ({"a": {"b": 1, "c": 2}}, {}, 'a: declared {"b": 1, "c": 2}, live nothing'),
         ({"a": {"b": 1}}, {"a": 3}, 'a: declared {"b": 1}, live 3'),
     ],
 )
@@ -78,12 +81,18 @@ def test_field_absent_from_a_spec_that_was_never_edited_was_pruned(generation, e
 
 
 @pytest.mark.parametrize(
-    ("manager", "paths"),
-    [("kubectl-edit", ["spec.b"]), ("an-operator", []), ("kubectl-create", [])],
+    ("manager", "excuses"),
+    [
+        ("kubectl-edit", [None]),
+        ("Mozilla", [None]),
+        ("an-operator", ["program"]),
+        ("kubectl-create", []),
+        ("kube-controller-manager", []),
+    ],
 )
-def test_undeclared_field_counts_only_if_added_by_hand(manager, paths):
+def test_undeclared_field_counts_only_if_added_by_hand(manager, excuses):
     found = compare({"a": 1}, {"a": 1, "b": 2}, wrote(manager, {"f:b": {}}))
-    assert [one.path for one in found] == paths
+    assert [one.excuse for one in found] == excuses
 
 
 def test_secret_is_compared_through_string_data_and_never_shown():
@@ -103,3 +112,8 @@ def test_long_values_are_shown_where_they_part():
     (found,) = compare({"args": flags}, {"args": [*flags, "--insecure"]})
     assert "--insecure" in str(found)
     assert "--flag-0" not in str(found)
+
+
+def test_empty_value_that_a_controller_may_have_dropped_is_shown_and_not_counted():
+    (found,) = compare({"a": 1, "b": False}, {"a": 1}, wrote("an-operator", {"f:a": {}}))
+    assert (found.path, found.excuse) == ("spec.b", "program")

@@ -1,13 +1,22 @@
 """Who last wrote a field, by the API server's own account in `metadata.managedFields`."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 # k3s runs the controller manager inside its own binary, whose name the writes then bear.
 CONTROLLER_MANAGERS = {"kube-controller-manager", "k3s"}
 _AUTOSCALERS = {*CONTROLLER_MANAGERS, "keda", "keda-operator"}
+_KUBERNETES = {
+    *CONTROLLER_MANAGERS,
+    "clusterrole-aggregation-controller",
+    "kube-apiserver",
+    "kube-scheduler",
+    "kubelet",
+}
+# A client that gives no name is known by its User-Agent. Every browser's starts with Mozilla.
+_EDITORS = {"Mozilla", "curl", "k9s", "node-fetch", "oc"}
 
 
 @dataclass(frozen=True)
@@ -15,18 +24,24 @@ class Manager:
     name: str
     subresource: str
     time: str
+    applies: bool  # server-side
 
     @property
     def is_helm(self) -> bool:
         return "helm" in self.name.lower()  # named after its binary: helm3, helm-controller
 
     @property
-    def is_kubectl(self) -> bool:
-        return self.name.startswith("kubectl")
+    def is_person(self) -> bool:
+        return self.name.startswith("kubectl") or self.name in _EDITORS
 
     @property
     def is_autoscaler(self) -> bool:
         return self.name in _AUTOSCALERS and self.subresource == "scale"
+
+    @property
+    def is_outsider(self) -> bool:
+        """Whether it is neither Helm nor a part of Kubernetes."""
+        return not (self.is_helm or self.is_autoscaler or self.name in _KUBERNETES)
 
 
 @dataclass(frozen=True)
@@ -34,15 +49,13 @@ class Owners:
     """Each manager's tree of fields, from one place in an object downwards."""
 
     trees: list[tuple[Manager, Mapping[str, Any]]]
+    are_inherited: bool = False  # they own a value that holds this place, and do not name it
 
     @classmethod
     def of(cls, item: Mapping[str, Any]) -> "Owners":
+        entries = item["metadata"].get("managedFields", [])
         return cls(
-            [
-                (Manager(e.get("manager", ""), e.get("subresource", ""), e.get("time", "")), tree)
-                for e in item["metadata"].get("managedFields", [])
-                if (tree := e.get("fieldsV1"))
-            ]
+            [(_manager(entry), tree) for entry in entries if (tree := entry.get("fieldsV1"))]
         )
 
     @property
@@ -54,15 +67,30 @@ class Owners:
         """Those who wrote this very value, and not just something inside it."""
         return [manager for manager, tree in self.trees if not tree or "." in tree]
 
-    def field(self, name: str) -> "Owners":
-        return self._below(lambda key: key == f"f:{name}")
+    @property
+    def of_all_inside(self) -> list[Manager]:
+        """An atomic map or list is a leaf of the tree, and its owner has all that is in it."""
+        return [manager for manager, tree in self.trees if not tree]
 
-    def item(self, item: Mapping[str, Any]) -> "Owners":
+    def field(self, name: str) -> "Owners":
+        key = f"f:{name}"
+        return self._below([(who, tree[key]) for who, tree in self.trees if key in tree])
+
+    def item(self, item: Any) -> "Owners":
         return self._below(
-            lambda key: key.startswith("k:") and json.loads(key[2:]).items() <= item.items()
+            [(who, tree[key]) for who, tree in self.trees for key in tree if _names(key, item)]
         )
 
-    def _below(self, matches: Callable[[str], bool]) -> "Owners":
-        named = [(who, tree[key]) for who, tree in self.trees for key in tree if matches(key)]
-        # An atomic map or list is a leaf of the tree, and its owner has all that is in it.
-        return Owners(named or [(who, tree) for who, tree in self.trees if not tree])
+    def _below(self, named: list[tuple[Manager, Mapping[str, Any]]]) -> "Owners":
+        return Owners(named or [(who, {}) for who in self.of_all_inside], are_inherited=not named)
+
+
+def _manager(entry: Mapping[str, Any]) -> Manager:
+    name, subresource, time = (entry.get(key, "") for key in ("manager", "subresource", "time"))
+    return Manager(name, subresource, time, applies=entry.get("operation") == "Apply")
+
+
+def _names(key: str, item: Any) -> bool:
+    if key.startswith("k:") and isinstance(item, dict):
+        return all(item.get(name) == value for name, value in json.loads(key[2:]).items())
+    return key.startswith("v:") and json.loads(key[2:]) == item
