@@ -152,7 +152,9 @@ def test_an_answer_that_only_contains_the_right_one_cannot_be_read(verdict, name
     assert verdict(name, {key: answer}).startswith("failed: I could not read this")
 
 
-@pytest.mark.parametrize("odd", ["[]", "{a: [b]}", "''", "true", "1e30", "'\"'", "'#'", "helm"])
+@pytest.mark.parametrize(
+    "odd", ["{a: [b]}", *map(full, ["[]", "''", "true", "1e30", "'\"'", "'#'", "helm"])]
+)
 def test_an_answer_of_any_type_fails_without_a_traceback(verdict, odd):
     for name, answers in ANSWERS.items():
         for key in answers:

@@ -104,7 +104,7 @@ def test_safe_install_passes(writer, usual, other):
         ("--atomic", "--atomc", "Did you mean --atomic?"),
         ("--atomic", "-atomic", "two dashes"),
         ("helm install", "helm upgrade -i-wait", "unknown shorthand flag"),
-        quick("--atomic", "\u2013atomic", "the character U+2013"),
+        ("--atomic", "\u2013atomic", "the character U+2013"),
         quick("--atomic", "--atomic --wait legacy", "only after an equals sign"),
         ("--atomic", "--atomic --dry-run", "only prints"),
         ("--atomic", "--atomic --dry-run=server", "only prints"),
@@ -115,15 +115,15 @@ def test_safe_install_passes(writer, usual, other):
         quick("5m", """5m --set-json 'deployment={"replicas":1}'""", "--set for deployment.repl"),
         ("--atomic", "--atomic --set deployment.kind=DaemonSet", "renders no Deployment"),
         ("--atomic", "--atomic --set colour=blue", "'colour' not allowed"),
-        quick(" --atomic", "\n--atomic", "end each line but the last with a backslash"),
+        (" --atomic", "\n--atomic", "end each line but the last with a backslash"),
         ("helm install", "helm --atomic install", "Put the flags after `install`"),
         ("helm install", "helm upgrade", "needs --install"),
         ("helm install", "helm template", "only those two create one"),
-        quick("helm install", "kubectl install", "a command that starts with helm"),
+        ("helm install", "kubectl install", "a command that starts with helm"),
         ("install traefik", "install", "helm install NAME CHART"),
         ("install traefik", "install -g", "a release named traefik"),
         quick(CHART, "traefik/traefik", "its whole address"),
-        quick(CHART, f"{CHART}@sha256:...", "a whole digest"),
+        (CHART, f"{CHART}@sha256:...", "a whole digest"),
         (CHART, f"{CHART}:41.3.0", "mismatch: 41.6.1 is not 41.3.0"),
         (" --version 41.6.1", f"@{DIGEST} --version 41.3.0", "Found: 41.3.0"),
         ("--version 41.6.1", "", "the newest that fits"),
@@ -170,6 +170,7 @@ def test_the_learners_own_files_are_rendered(writer):
     assert "renders the chart's own Gateway" in answered(writer, COMMAND)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("style", ["", "|", ">"])
 @pytest.mark.parametrize("mark", [" \\", " `"])
 def test_a_command_may_run_over_several_lines(writer, style, mark):
@@ -180,13 +181,13 @@ def test_a_command_may_run_over_several_lines(writer, style, mark):
 
 @pytest.mark.parametrize(
     ("risk", "said"),
-    [
-        ("(b) a chart that changes from one run to the next", "passed"),
+    mostly_full(
+        quick("(b) a chart that changes from one run to the next", "passed"),
         ("un chart qui change d'une exécution à l'autre", "passed"),
         ("(B)", "passed"),
         ("a", "waiting and rolling back"),
         ("a or b", "I could not read this"),
-    ],
+    ),
 )
 def test_the_risk(writer, risk, said):
     assert said in answered(writer, COMMAND, risk)

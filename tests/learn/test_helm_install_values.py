@@ -176,6 +176,7 @@ def test_write_values_fails(writer, right, wrong, remark):
     assert said.count("\n  ") == 1, said
 
 
+@pytest.mark.full
 @only("with the chart")
 @pytest.mark.parametrize(
     ("text", "remark"),

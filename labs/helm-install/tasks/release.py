@@ -154,7 +154,8 @@ def _expect_two_steady_pods(work: Work, deployment: Fields) -> None:
         tr("two ready pods of the latest revision"),
         found=tr("replicas: {replicas}, and pods: {states}", replicas=replicas, states=states),
         look=tr(
-            "`kubectl describe pods -n {namespace}` says what they wait for.",
+            "`kubectl describe pods -n {namespace}` says what they wait for. A pod that has "
+            "just restarted counts once it has stayed up for a while.",
             namespace=work.namespace,
         )
         if replicas == 2
