@@ -32,8 +32,7 @@ class Transport:
         self._headers = impersonation(user)
         self._login_in_url = _login_in(server)
         # kubectl gives no credentials away over plain HTTP.
-        is_private = server.scheme == "https" or _is_loopback(server)
-        self._login = Login(cluster, user if is_private else {})
+        self._login = Login(cluster, user if server.scheme == "https" else {})
         self._authority = file_or_data(cluster, "certificate-authority")
         self._is_encrypted = "https" in {server.scheme, self._proxy and self._proxy.scheme}
         self._lock = threading.Lock()
