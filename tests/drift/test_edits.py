@@ -16,6 +16,7 @@ pytestmark = [pytest.mark.cluster, pytest.mark.full]
 HERE = Path(__file__).parent
 CASES = yaml.safe_load((HERE / "edits.yaml").read_text())
 POINTERS = {"C": "/spec/template/spec/containers/0", "P": "/spec/template/spec"}
+PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 PATHS = {"C": "spec.template.spec.containers[name=c]", "P": "spec.template.spec"}
 
 
@@ -117,3 +118,22 @@ def test_traefik_is_clean_untouched_and_after_an_upgrade(person, is_client_side)
     person.types(f"helm upgrade edge {chart} {flags} --set resources.limits.cpu=1000m")
     (release,) = person.survey().releases
     assert (release.findings, release.revision, release.compared > 2) == ([], 2, True)
+
+
+@pytest.mark.parametrize("is_client_side", [False, True])
+def test_values_that_an_upgrade_emptied_are_no_drift(person, is_client_side):
+    """A server-side apply drops a struct that it empties, and a patch drops a null."""
+    preference = {"weight": 1, "preference": {}}
+    full = {
+        "pod": {"affinity": {"nodeAffinity": {PREFERRED: [preference]}}},
+        "container": {"securityContext": {"capabilities": {"drop": ["ALL"]}}},
+    }
+    empty = {"pod": {"affinity": {"nodeAffinity": {}}}, "container": {"securityContext": {}}}
+    for chart, case, password in (("full", full, "eA=="), ("empty", empty, None)):
+        secret = {"object": {"apiVersion": "v1", "kind": "Secret", "data": {"a": password}}}
+        person.chart(chart, *(json.dumps(declared("web", one, "")) for one in (case, secret)))
+    flag = person.client_side * is_client_side
+
+    person.types(f"helm install web ./full {flag}; helm upgrade web ./empty {flag}")
+
+    assert (person.lines(), person.survey().releases[0].compared) == ([], 2)

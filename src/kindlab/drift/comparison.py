@@ -156,13 +156,15 @@ class _Comparison:
         if is_mapping and (inside := self._mappings(declared, None, at)):
             return inside
         is_dropped = spelling.is_dropped({} if is_mapping else declared, at)
-        return [] if is_dropped else self._removal(declared, at)
+        if is_dropped or (is_mapping and self._was_never_stored(at)):
+            return []
+        return self._removal(declared, at)
 
     def _removal(self, declared: Any, at: Place) -> Iterator[Difference]:
         # A removal leaves no author behind, except as the owner of an atomic value around it.
         authors = at.owners.managers if at.definition.is_in_atomic else []
         excuse: Excuse | None = None
-        if self._was_never_stored(declared, at):
+        if self._was_never_stored(at):
             if not declared:
                 return
             authors, excuse = [], "server"
@@ -170,7 +172,7 @@ class _Comparison:
             excuse = "program"
         yield self._difference("removed", declared, None, at, authors, excuse)
 
-    def _was_never_stored(self, declared: Any, at: Place) -> bool:
+    def _was_never_stored(self, at: Place) -> bool:
         if at.definition.is_unknown:
             return True
         if self.has_first_spec and self.deployers and at.keys[0] == "spec":
@@ -178,8 +180,8 @@ class _Comparison:
         if at.definition.is_in_atomic:
             return self._is_as_deployed(at)
         # A server-side apply owns even what was dropped from it, until somebody removes that.
-        is_named = not at.owners.are_inherited and not isinstance(declared, dict | list)
-        return is_named and any(who.applies and who.is_helm for who in at.owners.of_all_inside)
+        owners = at.owners.of_the_whole if isinstance(at.steps[-1], Item) else at.owners.managers
+        return not at.owners.are_inherited and any(who.applies and who.is_helm for who in owners)
 
     def _controller_rewrote(self, at: Place) -> bool:
         """One that updates a custom resource from Go types drops its empty values."""

@@ -22,12 +22,12 @@ class Note:
 
 def no_ready_pod(kind: str, item: Fields, live: Live) -> Iterator[Note]:
     status = item.get("status", {})
+    if kind == "Pod" and status.get("phase") != "Succeeded" and not is_ready(item):
+        yield Note("no-ready-pod", f"Pod {item.metadata.name} is {pod_state(item)}, and not ready.")
     if kind in _REPLICATED:
         wanted, ready = item.spec.get("replicas", 1), status.get("readyReplicas", 0)
     elif kind == "DaemonSet":
         wanted, ready = status.get("desiredNumberScheduled", 0), status.get("numberReady", 0)
-    elif kind == "Pod":
-        wanted, ready = int(status.get("phase") != "Succeeded"), is_ready(item)
     else:
         return
     if wanted and not ready:
@@ -63,8 +63,6 @@ def installed_at(content: Fields, holder: Fields) -> datetime | None:
 
 
 def _pods(kind: str, owner: Fields, live: Live) -> list[Fields]:
-    if kind == "Pod":
-        return [owner]
     # A Deployment's pods belong to ReplicaSets that bear its name and a hash.
     parent = re.escape(owner.metadata.name) + ("-[a-z0-9]+" if kind == "Deployment" else "")
     parent_kind = "ReplicaSet" if kind == "Deployment" else kind
