@@ -71,10 +71,6 @@ _RISK = {
         "command": "The command. For several lines, write | here, and indent them below.",
         **wording(_RISK),
     },
-    errata={
-        "atomic-renamed": "From Helm 4.0.0 to 4.1.1, `helm install` refuses the lesson's --atomic. "
-        "With those, write --rollback-on-failure."
-    },
 )
 def safe_install(work: Work) -> None:
     command = _command(work)
