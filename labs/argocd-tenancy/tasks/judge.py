@@ -11,11 +11,11 @@ _Candidate = TypeVar("_Candidate")
 
 
 @contextmanager
-def asking(work: Work, step: str = "") -> Iterator[Any]:
+def asking(work: Work) -> Iterator[Any]:
     """Gives the add-on's `Judge`, and turns its failures into a check's."""
     grading = work.addon("argocd")
     try:
-        yield grading.Judge(work.supplier, step or tr("Asking Argo CD"))
+        yield grading.Judge(work.supplier, tr("Asking Argo CD"))
     except grading.Refused as refusal:
         raise Unsolved(
             tr("objects that the API server accepts"),
@@ -27,18 +27,21 @@ def asking(work: Work, step: str = "") -> Iterator[Any]:
             tr(
                 "Argo CD itself judges this task, and kindlab cannot run it here.\n{cause}\n"
                 "`kindlab start {task}` fetches what it needs.",
-                cause=failure,
+                cause=failure.cause,
                 task=work.task.id,
             )
         ) from None
 
 
 def prepare(shop: Workshop) -> str | None:
+    step = tr("Preparing the Argo CD that judges your work")
+    judge = shop.addon("argocd").Judge(shop.supplier, step)
     try:
-        with asking(shop, tr("Preparing the Argo CD that judges your work")) as judge:
-            judge.prepare()
-    except Blocked as blocked:
-        return str(blocked)
+        judge.prepare()
+        if not shop.task.namespace:  # a cluster checks the fields of its own objects
+            judge.require_schema()
+    except EnvironmentFailure as failure:
+        return tr("This task cannot be checked until this is mended:\n{cause}", cause=failure)
     return None
 
 

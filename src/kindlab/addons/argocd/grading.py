@@ -55,7 +55,8 @@ class Judge:
         """Fetches and builds all that later questions need."""
         with progress.step(self._step):
             sealed.provide(self._supplier)
-        self.require_schema()
+            with suppress(Unavailable):
+                self.require_schema()
 
     def require_schema(self) -> None:
         """Without Argo CD's published CRDs, no field is checked and nothing is `Refused`."""
