@@ -165,6 +165,10 @@ service-port:
   object: &service { apiVersion: v1, kind: Service, spec: { ports: [{ port: 80 }] } }
   patch: [{ op: replace, path: /spec/ports/0/port, value: 81 }]
   says: ["spec.ports[port=80].port: declared 80, live 81 (by kubectl-patch)"]
+service-protocol:
+  object: *service
+  patch: [{ op: replace, path: /spec/ports/0/protocol, value: UDP }]
+  says: ['spec.ports[port=80].protocol: declared nothing, live "UDP" (by kubectl-patch)']
 service-type:
   object: *service
   patch: [{ op: replace, path: /spec/type, value: NodePort }]

@@ -89,7 +89,8 @@ class _Comparison:
             if found and (keys := at.definition.list_keys):
                 was, now = (lists.identity(item, keys, at) for item in (wanted[i], held[j]))
                 if was != now:  # to the server it is a new item, whose defaults are its author's
-                    return [one for one in found if one.change != "added"]
+                    own = [place.field(key).path for key in keys]
+                    return [one for one in found if one.change != "added" or one.path in own]
             return found
 
         if len(wanted) == len(held) and not any(between(i, i) for i in range(len(held))):
