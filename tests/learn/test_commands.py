@@ -93,7 +93,7 @@ def test_task_with_a_scene_is_blocked_until_started(learn, server):
     assert "blocked demo/mend It has no scene yet. Run: kindlab start demo/mend" in ran.text
     assert "Context: kind-production" in ran.text
     assert ran.status == 1
-    assert server.requests[0].headers["Authorization"] == "Bearer their-token"
+    assert "Authorization" not in server.requests[0].headers  # as kubectl, over plain HTTP
 
 
 @pytest.mark.parametrize("command", ["start", "finish"])

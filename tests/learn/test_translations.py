@@ -80,7 +80,7 @@ def test_briefs_questions_and_check_messages_are_translated(learn):
     started = learn("next", "--lang", "fr").text
     assert "demo/count: Compter Comptez jusqu'à trois." in started
     assert "traduits par un modèle" in started
-    assert "kindlab check --lang=fr" in started
+    assert started.endswith(" --lang=fr")
     assert "# Le dernier ?" in (learn.folder / "answers.yaml").read_text(encoding="utf-8")
     (learn.folder / "answers.yaml").write_text("count: {last: 3}")
     (task,) = learn("check", "--json", LANGUAGE="fr").json()["tasks"]

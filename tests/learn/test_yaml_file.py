@@ -207,7 +207,3 @@ def test_values_get_the_types_that_the_real_helm_gives_them(read, tmp_path, helm
         if comparable(mine) != comparable(helms)
     }
     assert differences == {}
-
-
-def test_text_that_helm_has_accepted_is_not_screened(tmp_path):
-    assert yaml_file.values(f"a: b{NBSP}", tmp_path) == [{"a": f"b{NBSP}"}]

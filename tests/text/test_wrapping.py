@@ -21,7 +21,7 @@ def test_japanese_fills_its_lines_and_keeps_marks_with_their_words(width):
 @settings(derandomize=True, database=None)
 @given(st.lists(st.text("ab-/é", min_size=1, max_size=15), min_size=1), st.integers(5, 40))
 def test_other_text_wraps_as_textwrap_does(words, width):
-    text = " ".join(words)
+    text = " ".join(["A", *words])
     usual = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
     assert wrap(text, width) == usual
 
@@ -32,6 +32,7 @@ def test_other_text_wraps_as_textwrap_does(words, width):
         ("Now run `helm get notes`.", ["Now run", "`helm get notes`."]),
         ("    kubectl get pods -A", ["    kubectl get pods -A"]),
         ("Combien de pods ?", ["Combien", "de pods ?"]),
+        ("- one two three", ["- one two", "  three"]),
         ("one\n\ntwo", ["one", "", "two"]),
     ],
 )

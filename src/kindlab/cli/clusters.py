@@ -28,8 +28,6 @@ from kindlab.resources import BUILT_IN_COURSE
 from kindlab.settings import SUPPLY, Settings
 from kindlab.supply.supplier import Supplier
 
-_DEFAULT_NAME = "kindlab"
-
 
 @with_settings("cluster_name", *SUPPLY)
 def up(
@@ -46,7 +44,7 @@ def up(
 ) -> None:
     """Create a cluster that stays, with the lessons' images in it, and say how to reach it."""
     settings = Settings.load(flags, labs)
-    name = settings.cluster_name or _DEFAULT_NAME
+    name = settings.cluster_name or user_kubeconfig.DEFAULT_NAME
     supplier = Supplier(replace(settings, cluster_name=name, keep_cluster=True))
     course = supplier.course
     wanted = [*course.own.says.cluster.needs, *(need or []), *[old_names.UP_NEED] * old_switch]
@@ -92,7 +90,7 @@ def up(
 def down(flags: Flags, as_json: AsJson = False) -> None:
     """Delete a cluster that kindlab made."""
     supplier = _of_no_course(flags)
-    name = supplier.settings.cluster_name or _DEFAULT_NAME
+    name = supplier.settings.cluster_name or user_kubeconfig.DEFAULT_NAME
     deleted = cleaning.delete_named(supplier, name)
     if as_json:
         print_json({"name": name, "deleted": deleted})

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from kindlab.drift import go_yaml
+from kindlab.drive import go_yaml
 from kindlab.drive.objects import Fields
 from kindlab.errors import EnvironmentFailure
 

@@ -1,7 +1,6 @@
 """Reads a learner's YAML as Helm and kubectl do, however their editor saved it.
 
-Both use go-yaml, a port of libyaml, whose plain scalars differ from PyYAML's: `y` is true, `1e3` is
-a number, and `1:30` and dates are text. Both then go through JSON, so every key is a string.
+Beyond what `go_yaml` does, it keeps lines and spellings, sets limits, and explains each refusal.
 """
 
 import codecs
@@ -9,12 +8,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
-from math import isfinite
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from kindlab.drive import go_yaml
 from kindlab.drive.objects import Fields
 from kindlab.learn.task import Unreadable
 from kindlab.text.translation import tr
@@ -31,16 +30,6 @@ LINE_BREAK = re.compile(r"\r\n?|\n")
 _FALSE_SPACE = "[\u00a0\u2007\u200b\u202f\u3000]"
 # Between two words it is only text. Anywhere else it stands for a space that YAML needs.
 _MISLEADING_SPACE = re.compile(rf"(^|[-:, ]){_FALSE_SPACE}|{_FALSE_SPACE}($|[-:# ])")
-_BOOLEANS = {
-    spelling: value
-    for words, value in ((("y", "yes", "true", "on"), True), (("n", "no", "false", "off"), False))
-    for word in words
-    for spelling in (word, word.capitalize(), word.upper())
-}
-_FLOAT = re.compile(r"[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?", re.A)
-_INTEGER = re.compile(r"[-+]?(0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+|0|[1-9]\d{,19})", re.A)
-_TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
-_Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class Mapping(Fields):
@@ -67,7 +56,7 @@ class YamlFile:
 
 def read(path: Path) -> YamlFile:
     file = decoded(path)
-    builder = _Builder(file.text, path, screens=True)
+    builder = _Builder(file.text, path)
     return replace(file, documents=_built(builder, file.text, path), repeated=builder.repeated)
 
 
@@ -92,7 +81,7 @@ def decoded(path: Path) -> YamlFile:
 
 
 def parse(text: str, path: Path) -> list[Any]:
-    return _built(_Builder(text, path, screens=True), text, path)
+    return _built(_Builder(text, path), text, path)
 
 
 def located(path: Path, line: int | None, what: str) -> str:
@@ -113,11 +102,6 @@ def _built(builder: "_Builder", text: str, path: Path) -> list[Any]:
         raise _unreadable(path, line, cause, tr("Save it as UTF-8.")) from None
 
 
-def values(text: str, path: Path) -> list[Any]:
-    """Without the screening, for text that Helm has already accepted."""
-    return _Builder(text, path, screens=False).documents()
-
-
 @dataclass(frozen=True)
 class _Node:
     value: Any
@@ -130,9 +114,9 @@ class _Node:
 class _Builder:
     """Builds from events, since PyYAML's composer refuses a reused anchor and counts nothing."""
 
-    def __init__(self, text: str, path: Path, screens: bool) -> None:
-        self._text, self._path, self._screens = text, path, screens
-        self._events: Iterator[Any] = yaml.parse(text, _Parser)
+    def __init__(self, text: str, path: Path) -> None:
+        self._text, self._path = text, path
+        self._events: Iterator[Any] = go_yaml.events_of(text)
         self._anchors: dict[str, _Node] = {}
         self._total = 0
         self.repeated: list[tuple[str, int, int]] = []
@@ -169,16 +153,16 @@ class _Builder:
 
     def _count(self, size: int, depth: int, line: int) -> None:
         self._total += size
-        if self._screens and (self._total > _NODE_LIMIT or depth > _DEPTH_LIMIT):
+        if self._total > _NODE_LIMIT or depth > _DEPTH_LIMIT:
             cause = tr("its aliases or its nesting expand beyond reason")
             raise _unreadable(self._path, line, cause, tr("Write the values out plainly."))
 
     def _scalar(self, event: Any, line: int) -> _Node:
         text, is_plain = event.value, not event.style and not event.tag
-        if self._screens and is_plain and _MISLEADING_SPACE.search(text):
+        if is_plain and _MISLEADING_SPACE.search(text):
             lines = LINE_BREAK.split(self._text)
             raise _false_space(self._path, _line_with_false_space(lines, line) or line)
-        value = _typed(text) if is_plain or event.tag in _TYPED_TAGS else text
+        value = go_yaml.scalar(event)
         return _Node(value, 1 + len(text) // 64, 1, text, is_plain and text == "<<")
 
     def _mapping(self, items: list[tuple[int, _Node]]) -> Mapping:
@@ -190,7 +174,7 @@ class _Builder:
                 fix = tr("Put {{...}} in quotes.")
                 raise _unreadable(self._path, line, tr("a key is not text"), fix)
             if not key.is_merge_key:
-                if (name := _as_key(key.value)) in own:
+                if (name := go_yaml.as_key(key.value)) in own:
                     self.repeated.append((name, own[name], line))
                 own[name], entries[name] = line, (node.value, line, node.spelling)
                 continue
@@ -205,25 +189,6 @@ class _Builder:
         mapping.lines = {key: line for key, (_, line, _) in entries.items()}
         mapping.spellings = {key: text for key, (_, _, text) in entries.items() if text is not None}
         return mapping
-
-
-def _as_key(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:g}"
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def _typed(text: str) -> Any:
-    if text in {"", "~", "null", "Null", "NULL"}:
-        return None
-    if text in _BOOLEANS:
-        return _BOOLEANS[text]
-    digits = text if text.startswith(("_", "._")) else text.replace("_", "")
-    if _INTEGER.fullmatch(digits):
-        integer = int(digits, 8 if re.fullmatch(r"[-+]?0\d+", digits) else 0)
-        if -(2**63) <= integer < 2**64:
-            return integer
-    return float(digits) if _FLOAT.fullmatch(digits) and isfinite(float(digits)) else text
 
 
 def _explained(error: yaml.MarkedYAMLError, text: str, path: Path) -> Unreadable:

@@ -5,6 +5,7 @@ import re
 import shutil
 import time
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 
@@ -41,7 +42,7 @@ class Downloads:
 
     def get(self, url: str, sha256: str) -> Path:
         def download(to: Path) -> None:
-            with progress.step(f"Downloading {shown(url).rpartition('/')[2]}"):
+            with self._announced(url):
                 self.save(url, to, sha256)
 
         return self.local(sha256) or self.cache.entry(f"downloads/{sha256}", download)
@@ -51,7 +52,7 @@ class Downloads:
         pointer = f"unpinned/{fingerprint(url)}"
         if not anew and (kept := self.remembered(pointer)):
             return kept
-        with progress.step(f"Downloading {shown(url).rpartition('/')[2]}"):
+        with self._announced(url):
             content = self.content(url, {"Accept-Encoding": "identity"})
         sha256 = hashlib.sha256(content).hexdigest()
         self.cache.write(pointer, sha256)
@@ -92,6 +93,10 @@ class Downloads:
 
     def text(self, url: str) -> str:
         return self.content(url).decode(errors="replace")
+
+    def _announced(self, url: str) -> AbstractContextManager[None]:
+        self._online(url)  # which refuses before anything is said
+        return progress.step(f"Downloading {shown(url).rpartition('/')[2]}")
 
     def _online(self, url: str) -> network.Client:
         """Every download passes here, so that --offline holds for all of them."""

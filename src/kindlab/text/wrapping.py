@@ -18,6 +18,7 @@ _CLOSES = (
     "ぁぃぅぇぉっゃゅょァィゥェォッャュョ)\\],.:;!?"
 )
 _COPIED = re.compile("^    .*|`[^`]+`")
+_LIST_MARKER = re.compile(r" *([-*]|\d+\.) ")
 _BREAK = re.compile(
     # French sets some marks apart with a space, and yet keeps them with their word.
     r"(?<= )(?<!« )(?=[^ ])(?![:;!?»](?:\s|[.,]|$))"
@@ -32,10 +33,11 @@ def wrap(text: str, width: int) -> list[str]:
 
 def _lines(paragraph: str, width: int) -> Iterator[str]:
     line, cells = "", 0
+    hanging = " " * len(marker[0]) if (marker := _LIST_MARKER.match(paragraph)) else ""
     for word in _words(paragraph):
         if line.strip() and cells + cell_len(word.rstrip(" ")) > width:
             yield line.rstrip(" ")
-            line, cells = "", 0
+            line, cells = hanging, len(hanging)
         line, cells = line + word, cells + cell_len(word)
     yield line.rstrip(" ")
 

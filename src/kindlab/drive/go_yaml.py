@@ -29,12 +29,16 @@ _Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 def first_document(text: str) -> Any:
     """Whatever follows that document is not read, and so cannot be an error."""
-    events = yaml.parse(text, _Parser)
+    events = events_of(text)
     root = next((event for event in events if isinstance(event, yaml.NodeEvent)), None)
     return _value(root, events, {}) if root else None
 
 
-def typed(text: str) -> Any:
+def events_of(text: str) -> Iterator[Any]:
+    return iter(yaml.parse(text, _Parser))
+
+
+def _typed(text: str) -> Any:
     """The value of a scalar that has no quotes."""
     if text in {"", "~", "null", "Null", "NULL"}:
         return None
@@ -61,7 +65,7 @@ def _value(event: Any, events: Iterator[Any], anchors: dict[str, Any]) -> Any:
             raise yaml.YAMLError("an alias has no anchor")
         return anchors[event.anchor]
     if isinstance(event, yaml.ScalarEvent):
-        value = _scalar(event)
+        value = scalar(event)
     else:
         inner = takewhile(lambda each: not isinstance(each, yaml.CollectionEndEvent), events)
         items = [_value(each, events, anchors) for each in inner]
@@ -71,11 +75,11 @@ def _value(event: Any, events: Iterator[Any], anchors: dict[str, Any]) -> Any:
     return value
 
 
-def _scalar(event: Any) -> Any:
+def scalar(event: Any) -> Any:
     if event.tag == "tag:yaml.org,2002:binary":
         return base64.b64decode(event.value).decode(errors="replace")
     is_plain = not event.style and not event.tag
-    return typed(event.value) if is_plain or event.tag in _TYPED_TAGS else event.value
+    return _typed(event.value) if is_plain or event.tag in _TYPED_TAGS else event.value
 
 
 def _mapping(items: list[Any]) -> Fields:
