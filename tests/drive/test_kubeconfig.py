@@ -169,6 +169,7 @@ REFUSED = {
     "wrong-server-name": (cluster(tls_server_name="other.test"), "Hostname mismatch"),
     "closed-port": (cluster(server="$closed"), "Connection refused"),
     "closed-proxy": (cluster(proxy_url="$closed"), "The proxy does not lead"),
+    "closed-socks-proxy": (cluster(proxy_url="socks5://127.0.0.1:1"), "does not answer"),
     "proxy-of-no-known-kind": (cluster(proxy_url="ftp://127.0.0.1"), "proxy-url must be a URL"),
     "no-key": (user({"client-certificate": "alice.pem"}), "no client-key"),
     "wrong-key": (user(ALICE | {"client-key": "bob.key"}), "not a matching pair"),

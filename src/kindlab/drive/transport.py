@@ -179,14 +179,7 @@ def _login_in(url: Url) -> str:
 
 
 def _socks_pool(proxy: Url, options: dict[str, Any]) -> urllib3.PoolManager:
-    from importlib.util import find_spec
-
-    if not find_spec("socks"):
-        raise BadKubeconfig(
-            "A SOCKS proxy needs the Python package PySocks.",
-            "Install it beside kindlab, as with `pipx inject kindlab pysocks`.",
-        )
-    from urllib3.contrib.socks import SOCKSProxyManager
+    from urllib3.contrib.socks import SOCKSProxyManager  # seldom needed
 
     name, _, password = map(unquote, (proxy.auth or "").partition(":"))
     # With the h, the proxy looks up the server's name, as it does for kubectl.
