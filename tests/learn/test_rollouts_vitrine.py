@@ -118,6 +118,12 @@ UPDATE_FAILS = {
         f"{ON_1_29}; {image('1.30-alpin')}; {STALLED}; {image('130-alpine')}",
         "nginx:1.30-alpin was asked for, but there is no sign",
     ),
+    "a mistyped tag, mended in the pods": (
+        f"{ON_1_29}; {bounds(4, 0)}; {image('1.30-alpin')}; {until('updatedReplicas', 4)}; "
+        "kubectl set image $(kubectl get pods -o name --field-selector=status.phase=Pending) "
+        f"nginx=nginx:1.30-alpine; {WAIT}",
+        "pods that run the template's image, nginx:1.30-alpin\n",
+    ),
     "pods that started, and never replaced the old": (
         f"{ON_1_29}; {bounds(4, 0)}; {patch(template=NEVER_READY)}; {until('updatedReplicas', 4)}; "
         f"kubectl wait pods --all --for=jsonpath=.status.phase=Running --timeout=3m; {UNDO}",

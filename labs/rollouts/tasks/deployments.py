@@ -30,6 +30,11 @@ def version(item: Fields) -> str | None:
     return version_in(container(item).image)
 
 
+def asks_for(item: Fields, image: str) -> bool:
+    """Some clusters send every pod to a registry of their own, or pin its digest."""
+    return len({re.sub(r".*/|@.*", "", each) for each in (container(item).image, image)}) == 1
+
+
 def annotation(item: Fields, key: str) -> str:
     return str(item.metadata.get("annotations", {}).get(key, ""))
 
@@ -130,8 +135,7 @@ def expect_rolled_out(work: Work, deployment: Fields) -> None:
 def _expect_same_image(pod: Fields, deployment: Fields) -> None:
     running, wanted = container(pod).image, container(deployment).image
     expect(
-        # Some clusters send every pod to a registry of their own, or pin its digest.
-        len({re.sub(r".*/|@.*", "", image) for image in (running, wanted)}) == 1,
+        asks_for(deployment, running),
         tr("pods that run the template's image, {image}", image=wanted),
         found=tr("{pod} runs {image}", pod=pod.metadata.name, image=running),
         look=tr("Change the Deployment, not its pods: each new pod is made from its template."),

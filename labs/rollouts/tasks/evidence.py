@@ -17,6 +17,7 @@ from kindlab import Fields, is_ready, selector_of
 from kindlab.learn import Blocked, Work, tr
 
 from .deployments import (
+    asks_for,
     available,
     by_number,
     container,
@@ -56,6 +57,7 @@ class Evidence:
         self._pods = [pod for pod in pods if owner(pod, self.replica_sets)]
         # After the pods, so that one which goes in between is not missed.
         self._events = sorted(work.api.all("events"), key=_last_seen)
+        self._kept = {each.metadata.name: each for each in self.replica_sets}
         self._runs = [*self._present_runs(), *self._past_runs()]
 
     @property
@@ -68,7 +70,13 @@ class Evidence:
         return [each for each in self.replica_sets if version(each) == wanted]
 
     def runs(self, wanted: str | None) -> list[Run]:
-        return [run for run in self._runs if run.is_sound and run.version == wanted]
+        """The sound ones of that version, but for pods whose image was changed by hand."""
+        return [
+            run
+            for run in self._runs
+            if run.is_sound and run.version == wanted
+            if run.replica_set not in self._kept or asks_for(self._kept[run.replica_set], run.image)
+        ]
 
     def has_run(self, replica_set: Fields) -> bool:
         runs = self.runs(version(replica_set))
@@ -125,7 +133,6 @@ class Evidence:
                         yield Run(name, nginx.image, _time(since), inf, is_sound)
 
     def _past_runs(self) -> Iterator[Run]:
-        kept = {each.metadata.name: each for each in self.replica_sets}
         leaving = {
             pod.metadata.name: _time(pod.metadata.deletionTimestamp)
             - pod.metadata.get("deletionGracePeriodSeconds", 0)
@@ -135,13 +142,14 @@ class Evidence:
         staying = {p.metadata.name for p in self._pods if "deletionTimestamp" not in p.metadata}
         for (pod, _), events in self._events_by_container().items():
             name = pod.rpartition("-")[0]
-            if pod in staying or not (name in kept or self.has_gaps):
+            replica_set = self._kept.get(name)
+            if pod in staying or not (replica_set or self.has_gaps):
                 continue
             times = {event.reason: _last_seen(event) for event in events}
             # The kubelet stops only what is running. A pod that is leaving may be ahead of it.
-            stopped, image = times.get("Killing", leaving.get(pod)), _image(events, kept.get(name))
+            stopped, image = times.get("Killing", leaving.get(pod)), _image(events, replica_set)
             if stopped and is_nginx(image):
-                started = times.get("Started", _created(kept.get(name, self._deployment)))
+                started = times.get("Started", _created(replica_set or self._deployment))
                 yield Run(name, image, started, stopped, is_sound=not _has_crashed(events))
 
     def _events_by_container(self) -> dict[tuple[str, str], list[Fields]]:
