@@ -67,6 +67,10 @@ def test_repair_s_errata_hold_in_its_scene(learner):
     upgrade = one.types("helm upgrade kiosk ./kiosk", check=False)
     assert (upgrade.status != 0, "conflict" in upgrade.text) == (is_helm_4, is_helm_4)
     assert ("--force-conflicts" if is_helm_4 else "Remove the others with kubectl") in one.check()
+    solution = one.coach.solution(one.task)
+    assert ("On Helm 3, leave out" in solution.why) == (
+        "--force-conflicts" in solution.commands[-1]
+    )
     one.solve()
     assert one.check().startswith("passed")
 

@@ -88,7 +88,7 @@ def _(shop: Workshop) -> Solution:
     force = solving.forcing(shop, revisions[-1] if revisions else None)
     if _has_additions(shop, menu) or solving.additions(shop, "menu"):
         force = solving.replacing(shop)
-    return Solution(
+    return solving.solution(
         tr("The label and the annotations allow the adoption, and the upgrade carries it out."),
         commands=[
             f"kubectl label configmap menu {where} --overwrite {LABEL}=Helm",

@@ -43,11 +43,11 @@ def pod_spec(work: Work) -> Fields:
 
 
 def restored(shop: Workshop, why: str, *, removing: str = "") -> Solution:
-    """`removing` is a variable that the scene added by hand."""
+    """`removing` is the variable that the scene added, if it is the one that uses kubectl."""
     where = f"-n {shop.namespace}"
     commands = [f"kubectl set env deployment/kiosk {removing}- {where}"] if removing else []
     if not is_kept(shop, "Deployment", "kiosk"):
-        rollback = f"helm rollback kiosk 1 {where}{solving.forcing(shop, None)}"
+        rollback = f"helm rollback kiosk 1 {where}{solving.forcing(shop, None) if removing else ''}"
         return solving.after_starting_again(shop, *commands, rollback)
 
     revisions = shop.revisions("kiosk")
@@ -64,4 +64,4 @@ def restored(shop: Workshop, why: str, *, removing: str = "") -> Solution:
         force = solving.forcing(shop, revisions[-1] if revisions else None)
     if any(not path.endswith(f"env[name={removing}]") for path in solving.additions(shop, "kiosk")):
         force = solving.replacing(shop)
-    return Solution(why, commands=[*commands, command + force])
+    return solving.solution(why, [*commands, command + force])

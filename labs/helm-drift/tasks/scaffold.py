@@ -90,7 +90,7 @@ def _(shop: Workshop) -> Solution:
         install += " --reset-values"
     if any(shop.api.find(kind.lower(), "thu") for kind in SCAFFOLD_KINDS):
         install += " --take-ownership" + solving.forcing(shop, revisions[-1] if revisions else None)
-    return Solution(
+    return solving.solution(
         tr("`helm create` writes the chart, and `helm install` stores it in a Secret."),
         commands=[*commands, install],
     )

@@ -10,6 +10,10 @@ from kindlab.learn import Solution, Workshop, drift, tr
 from .checks import is_pending
 
 
+def solution(why: str, commands: Sequence[str]) -> Solution:
+    return Solution(why + _for_helm_3(commands), commands=commands)
+
+
 def after_starting_again(shop: Workshop, *commands: str) -> Solution:
     """No command brings back a deleted object, so this solution is only told."""
     why = tr(
@@ -18,7 +22,16 @@ def after_starting_again(shop: Workshop, *commands: str) -> Solution:
         start_again=shop.start_again,
         commands="; ".join(f"`{command}`" for command in commands),
     )
-    return Solution(why)
+    return Solution(why + _for_helm_3(commands))
+
+
+def _for_helm_3(commands: Sequence[str]) -> str:
+    """The learner's own Helm may be older than kindlab's."""
+    if any("--force-replace" in command for command in commands):
+        return " " + tr("On Helm 3, write --force for --force-replace --server-side=false.")
+    if any("--force-conflicts" in command for command in commands):
+        return " " + tr("On Helm 3, leave out --force-conflicts.")
+    return ""
 
 
 def is_copy(folder: Path, original: Path) -> bool:
