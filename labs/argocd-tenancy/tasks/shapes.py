@@ -35,5 +35,7 @@ def texts(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
 
 def as_written(manifest: Manifest) -> Manifest:
     """A live object, less what the cluster has added to it."""
-    kept = {key: manifest[key] for key in ("apiVersion", "kind", "spec") if key in manifest}
+    kept: Manifest = {
+        key: manifest[key] for key in ("apiVersion", "kind", "spec") if key in manifest
+    }
     return {**kept, "metadata": {"name": name_of(manifest)}}

@@ -132,6 +132,7 @@ class Judge:
         is_settled: Callable[[Manifest], bool],
     ) -> list[Manifest]:
         cache, ours = self._supplier.cache, [*_settings(), *ours]
+        theirs = [sealed.placed(each, "") for each in theirs]  # the answer is the same in any
         entry = f"verdicts/argocd-{fingerprint(self._version, controller, theirs, ours)}.json"
         try:
             answer = json.loads(cache.read(entry))

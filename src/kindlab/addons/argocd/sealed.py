@@ -134,8 +134,8 @@ class SealedArgoCD:
         for each in theirs:
             self._create(each, namespace)
         # Server-side, since the API server delays each plain creation while a CRD is new.
-        placed = "\n".join(json.dumps(_placed(each, namespace)) for each in ours)
-        self._kubectl("apply --server-side --validate=false -f -", placed)
+        texts = "\n".join(json.dumps(placed(each, namespace)) for each in ours)
+        self._kubectl("apply --server-side --validate=false -f -", texts)
         seen: list[Manifest] = []
 
         def look() -> bool:
@@ -150,9 +150,7 @@ class SealedArgoCD:
         return seen
 
     def _create(self, manifest: Manifest, namespace: str) -> None:
-        created = self._kubectl(
-            "create -f -", json.dumps(_placed(manifest, namespace)), check=False
-        )
+        created = self._kubectl("create -f -", json.dumps(placed(manifest, namespace)), check=False)
         if created.status == 1:
             self._kubectl("get --raw=/readyz")  # a fault of the container is not the object's
             raise Refused(created.stderr.replace('error when creating "STDIN": ', "").strip())
@@ -168,7 +166,7 @@ class SealedArgoCD:
         return process.run(command, env=env, stdin=stdin, timeout=_SECONDS, check=check)
 
 
-def _placed(manifest: Manifest, namespace: str) -> Manifest:
+def placed(manifest: Manifest, namespace: str) -> Manifest:
     return {**manifest, "metadata": {**manifest["metadata"], "namespace": namespace}}
 
 
