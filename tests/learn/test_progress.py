@@ -103,6 +103,7 @@ def test_start_hands_over_files_and_tells_of_errata(learn, course):
     course.write(SHARED_FILE, "demo/tasks.py")
     course.add("manifests/demo/chart/templates/a.yaml", "ours")
     course.add("manifests/demo/given.yaml", "ours")
+    (course.root / "manifests/demo/chart/templates/a.yaml").chmod(0o555)
     (learn.folder / "given.yml").write_text("theirs")
 
     ran = learn("start", "second")
@@ -110,6 +111,7 @@ def test_start_hands_over_files_and_tells_of_errata(learn, course):
     assert "Go on. The lesson is wrong here. It is b. See given.yaml." in ran.text
     files = {str(it.relative_to(learn.folder)): it.read_text() for it in learn.folder.rglob("*.y*")}
     assert files == {"chart/templates/a.yaml": "ours", "given.yml": "theirs"}
+    assert (learn.folder / "chart/templates/a.yaml").stat().st_mode & 0o700 == 0o700
 
 
 def test_a_folder_with_no_record_goes_on_where_its_answers_stop(learn):

@@ -135,7 +135,7 @@ class Coach:
         settings = replace(self.settings, offline=True) if offline else self.settings
         reader, supplier = (lambda: self.connection.reader), (lambda: _supplier(settings))
         namespace, scratch = self.namespace_of(task), Path(self._scratch.name)
-        return Work(task, self.folder, namespace, facts, reader, supplier, scratch)
+        return Work(task, self.folder, namespace, facts, reader, supplier, scratch, self.command)
 
     @cached_property
     def _scratch(self) -> tempfile.TemporaryDirectory[str]:

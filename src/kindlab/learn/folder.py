@@ -1,6 +1,7 @@
 """The learner's folder, in which `.yml` is as good as `.yaml`."""
 
 import shutil
+import stat
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,8 +53,9 @@ class Folder:
         target = self.path / name
         if target.exists() or target.is_symlink() or (name.endswith(".yaml") and self.locate(name)):
             return False
-        # Not its mode: the source may be in a read-only package or cache.
         for file in [source, *sorted(source.rglob("*"))]:
             copy = target / file.relative_to(source)
             copy.mkdir() if file.is_dir() else shutil.copyfile(file, copy)
+            # Only this bit of its mode: the source may be in a read-only package or cache.
+            copy.chmod(copy.stat().st_mode | file.stat().st_mode & stat.S_IXUSR)
         return True

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from kindlab.drive.api import Api
+from kindlab.drive.api import Api, ApiRefusal
 from kindlab.drive.objects import Fields
 from kindlab.drive.waits import Wait
 from kindlab.errors import UsageError
@@ -89,11 +89,20 @@ def _record(api: Api) -> Any:
 def _contents(api: Api) -> Iterator[tuple[str, Fields]]:
     """Every object that somebody put there, as opposed to those that controllers derive."""
     for kind in api.namespaced_kinds():
-        for item in [] if kind.partition(".")[0] in _UNOWNED else api.all(kind, metadata_only=True):
+        for item in [] if kind.partition(".")[0] in _UNOWNED else _listed(api, kind):
             name = f"{kind}/{item.metadata.name}"
             is_derived = {"ownerReferences", "deletionTimestamp"} & item.metadata.keys()
             if not is_derived and name not in {*_IN_EVERY_NAMESPACE, f"configmaps/{RECORD}"}:
                 yield name, item
+
+
+def _listed(api: Api, kind: str) -> list[Fields]:
+    try:
+        return api.all(kind, metadata_only=True)
+    except ApiRefusal as refusal:
+        if refusal.status != 404:
+            raise
+        return []  # its CRD has gone since discovery
 
 
 def _release_of(item: Fields) -> str | None:

@@ -32,6 +32,7 @@ class Work:
     _reader: Callable[[], Api]
     _supplier: Callable[[], "Supplier"]
     scratch: Path  # a private folder, which goes when the command ends
+    _command: Callable[[str, str], str]  # spells one of kindlab's, with the learner's flags
 
     @cached_property
     def api(self) -> Api:
@@ -65,9 +66,8 @@ class Work:
     @property
     def start_again(self) -> str:
         """Advice for a learner who has spoilt the task's scene."""
-        return tr(
-            "Start again: `kindlab finish {task}`, then `kindlab start {task}`.", task=self.task.id
-        )
+        finish, start = (self._command(verb, self.task.id) for verb in ("finish", "start"))
+        return tr("Start again: `{finish}`, then `{start}`.", finish=finish, start=start)
 
     def get(self, kind: str, name: str, look: str = "") -> Fields:
         """An object that the task calls for."""
