@@ -15,7 +15,7 @@ def asking(work: Work) -> Iterator[Any]:
     """Gives the add-on's `Judge`, and turns its failures into a check's."""
     grading = work.addon("argocd")
     try:
-        yield grading.Judge(work.supplier, tr("Asking Argo CD"))
+        yield grading.judge_of(work, tr("Asking Argo CD"))
     except grading.Refused as refusal:
         raise Unsolved(
             tr("objects that the API server accepts"),
@@ -35,7 +35,7 @@ def asking(work: Work) -> Iterator[Any]:
 
 def prepare(shop: Workshop) -> str | None:
     step = tr("Preparing the Argo CD that judges your work")
-    judge = shop.addon("argocd").Judge(shop.supplier, step)
+    judge = shop.addon("argocd").judge_of(shop, step)
     try:
         judge.prepare()
         if not shop.task.namespace:  # a cluster checks the fields of its own objects

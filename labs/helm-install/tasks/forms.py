@@ -31,7 +31,7 @@ def set_flag() -> Form:
 
 def grade_flag(work: Work, key: str, question: Question, wanted: dict[str, Any]) -> None:
     """A flag's name is compared with the right one. A flag with its value is tried on Helm."""
-    text = work.answers.text(key)
+    text = work.answers.text_of(key)
     if set_flag().read(text):
         return grade(work.answers, {key: question})
     flag, helm = _only_set_flag(work, key), work.offline_helm
@@ -46,14 +46,14 @@ def grade_flag(work: Work, key: str, question: Question, wanted: dict[str, Any])
         return None
     raise Unsolved(
         tr("another answer to: {question}", question=question.text),
-        work.answers.quoted(key),
+        work.answers.quote_of(key),
         f"{effect} {question.mistakes.get(flag.name, question.look)}",
     )
 
 
 def _only_set_flag(work: Work, key: str) -> command.Flag:
-    unreadable = Unreadable(work.answers.quoted(key), set_flag().accepted)
-    text = re.sub(r"^set\b", "--set", work.answers.text(key).strip().strip("`"))
+    unreadable = Unreadable(work.answers.quote_of(key), set_flag().accepted)
+    text = re.sub(r"^set\b", "--set", work.answers.text_of(key).strip().strip("`"))
     if not text.startswith(("--set", "helm ")):
         raise unreadable
     words = shell_words(text)

@@ -94,12 +94,12 @@ def _command(work: Work) -> Command:
     text = work.answers["command"]
     program, *words = (shell_words(text) if isinstance(text, str) else []) or [""]
     if not re.fullmatch(r"(.*/)?helm(\.exe)?", program):
-        raise Unreadable(work.answers.quoted("command"), tr("a command that starts with helm"))
+        raise Unreadable(work.answers.quote_of("command"), tr("a command that starts with helm"))
     command = read(work, words)
     expect(
         command.verb in {"install", "upgrade"},
         tr("`helm install`, or `helm upgrade --install`"),
-        found=work.answers.quoted("command"),
+        found=work.answers.quote_of("command"),
         look=tr("There is no release yet, and only those two create one."),
     )
     return command

@@ -137,7 +137,7 @@ class Evidence:
             pod.metadata.name: _time(pod.metadata.deletionTimestamp)
             - pod.metadata.get("deletionGracePeriodSeconds", 0)
             for pod in self._pods
-            if "deletionTimestamp" in pod.metadata and is_ready(pod)
+            if "deletionTimestamp" in pod.metadata and pod.status.phase in {"Running", "Succeeded"}
         }
         staying = {p.metadata.name for p in self._pods if "deletionTimestamp" not in p.metadata}
         for (pod, _), events in self._events_by_container().items():

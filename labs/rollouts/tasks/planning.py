@@ -37,13 +37,13 @@ def predict(work: Work) -> None:
     expect(
         int(pod_count().of(work.answers, "most-pods")) == BOUNDS.max_pods,
         tr("the ceiling that maxSurge sets"),
-        found=work.answers.quoted("most-pods"),
+        found=work.answers.quote_of("most-pods"),
         look=tr("maxSurge counts the pods allowed on top of the replicas."),
     )
     expect(
         int(pod_count().of(work.answers, "fewest-available")) == BOUNDS.min_available,
         tr("the floor that maxUnavailable sets"),
-        found=work.answers.quoted("fewest-available"),
+        found=work.answers.quote_of("fewest-available"),
         look=tr("maxUnavailable counts the pods that may be missing from the replicas."),
     )
     steps = [pair for pair, _ in groupby(pairs(work, "sequence"))]
@@ -104,13 +104,15 @@ def strategies(work: Work) -> None:
     expect(
         most <= 3,
         tr("no fourth pod for colis"),
-        found=tr("{answer} asks for {count} pods", answer=work.answers.quoted("colis"), count=most),
+        found=tr(
+            "{answer} asks for {count} pods", answer=work.answers.quote_of("colis"), count=most
+        ),
         look=tr("maxSurge allows the extra pods. It is 25% unless you set it, and it rounds up."),
     )
     _expect_available(work, "colis", replicas=3, floor=2)
     _expect_available(work, "payments", replicas=4, floor=4)
     overlaps = any(old and new for old, new, _ in _steps(work, "migration", replicas=2))
-    answer = work.answers.quoted("migration")
+    answer = work.answers.quote_of("migration")
     expect(
         strategy(work, "migration").name == "Recreate",
         tr("never two versions of migration together"),
@@ -167,7 +169,7 @@ def _steps(work: Work, key: str, replicas: int) -> list[tuple[int, int, int]]:
         steps = predict_rollout(replicas, chosen.max_surge, chosen.max_unavailable, chosen.name)
     except UsageError:
         expected = tr("a strategy that Kubernetes accepts")
-        raise Unsolved(expected, work.answers.quoted(key), _why_refused(chosen)) from None
+        raise Unsolved(expected, work.answers.quote_of(key), _why_refused(chosen)) from None
     return [(step.old, step.new, step.available) for step in steps]
 
 
@@ -187,7 +189,7 @@ def _expect_available(work: Work, key: str, replicas: int, floor: int) -> None:
     expect(
         fewest >= floor,
         tr("at least {count} pods of {name} available throughout", count=floor, name=key),
-        found=tr("{answer} leaves {count}", answer=work.answers.quoted(key), count=fewest),
+        found=tr("{answer} leaves {count}", answer=work.answers.quote_of(key), count=fewest),
         look=tr(
             "maxUnavailable lets pods go missing, and is 25% unless you set it. Recreate stops "
             "them all."

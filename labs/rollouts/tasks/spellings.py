@@ -70,7 +70,9 @@ def pairs(work: Work, key: str) -> list[tuple[int, int]]:
         or re.search(r"\d\.\d|\d{10}", text)
         or re.sub(f"[0-9]|{_OLD}|{_NEW}|{_BETWEEN_STEPS}", "", text)
     ):
-        raise Unreadable(work.answers.quoted(key), tr("pairs of old/new, such as [3/2, 1/4, 0/4]"))
+        raise Unreadable(
+            work.answers.quote_of(key), tr("pairs of old/new, such as [3/2, 1/4, 0/4]")
+        )
     steps = zip(counts[::2], counts[1::2], cycle(is_old[::2]))
     return [(one, other) if old_first else (other, one) for one, other, old_first in steps]
 
@@ -92,7 +94,7 @@ def strategy(work: Work, key: str) -> Strategy:
         or len(dict(bounds)) < len(bounds)
     ):
         raise Unreadable(
-            work.answers.quoted(key),
+            work.answers.quote_of(key),
             tr("one choice: Recreate, or bounds such as {maxSurge: 2, maxUnavailable: 50%}"),
             tr("I do not know '{word}'. A remark can go after a #.", word=unknown[0][:40])
             if unknown
@@ -103,7 +105,7 @@ def strategy(work: Work, key: str) -> Strategy:
 
 def _plain(work: Work, key: str) -> str:
     """In lower case, with no accents and no quotes. A list or a mapping reads much as typed."""
-    letters = unicodedata.normalize("NFKD", work.answers.text(key)[:2000]).casefold()
+    letters = unicodedata.normalize("NFKD", work.answers.text_of(key)[:2000]).casefold()
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return re.sub("[\\s\"'`«»\u2019]+", " ", bare).strip()
 

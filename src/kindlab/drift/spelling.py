@@ -119,7 +119,7 @@ def is_same(declared: Any, live: Any, at: Place) -> bool:
     if is_identical(declared, live):
         return True
     if at.definition.is_base64:
-        return "".join(str(declared).split()) == live
+        return bool("".join(str(declared).split()) == live)
     # An operator respells the resources of a pod that its schema says nothing about.
     is_resource = not at.definition.keywords and at.keys[-2:-1] in (["limits"], ["requests"])
     amount = _quantity(declared) if is_resource or at.definition.is_quantity else None

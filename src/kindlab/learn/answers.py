@@ -24,12 +24,12 @@ _COMMENT = re.compile(r"(^|\s)#.*")
 class Answers(yaml_file.Mapping):
     """One task's answers, by their questions' keys."""
 
-    def text(self, key: str) -> str:
+    def text_of(self, key: str) -> str:
         """As it was spelled, since YAML would turn 1.20 into 1.2 and 0123 into 83."""
         return self.spellings.get(key, str(self[key]))
 
-    def quoted(self, key: str) -> str:
-        answer, line = self.text(key)[:80], self.lines[key]
+    def quote_of(self, key: str) -> str:
+        answer, line = self.text_of(key)[:80], self.lines[key]
         return tr("{key}: {answer} (line {line})", key=key, answer=answer, line=line)
 
 

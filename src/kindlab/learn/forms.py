@@ -34,8 +34,8 @@ class Form:
     accepted: str  # for a learner whose answer it cannot read
 
     def of(self, answers: Answers, key: str) -> str:
-        if (read := self.read(answers.text(key))) is None:
-            raise Unreadable(answers.quoted(key), self.accepted)
+        if (read := self.read(answers.text_of(key))) is None:
+            raise Unreadable(answers.quote_of(key), self.accepted)
         return read
 
 

@@ -37,14 +37,14 @@ def right_answers(questions: Mapping[str, Question]) -> dict[str, str]:
 def grade(answers: Answers, questions: Mapping[str, Question]) -> None:
     """Stops at the first answer that is wrong or unreadable, and gives no right one away."""
     for key, question in questions.items():
-        given, also = _bare(answers.text(key)), set(map(_bare, question.also))
+        given, also = _bare(answers.text_of(key)), set(map(_bare, question.also))
         if question.form and given not in also:
             given = _bare(question.form.of(answers, key))
         if given not in {_bare(question.right), *also}:
             mistakes = {_bare(wrong): why for wrong, why in question.mistakes.items()}
             raise Unsolved(
                 tr("another answer to: {question}", question=question.text),
-                answers.quoted(key),
+                answers.quote_of(key),
                 mistakes.get(given, question.look),
             )
 

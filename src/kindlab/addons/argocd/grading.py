@@ -18,10 +18,11 @@ from kindlab.addons.argocd.client import IN_CLUSTER
 from kindlab.addons.argocd.sealed import Manifest, Refused, SealedArgoCD
 from kindlab.errors import EnvironmentFailure, Unavailable
 from kindlab.host import progress
+from kindlab.learn.work import Work
 from kindlab.supply.cache import fingerprint
 from kindlab.supply.supplier import Supplier
 
-__all__ = ["Access", "Judge", "Refused", "stop"]
+__all__ = ["Access", "Judge", "Refused", "judge_of", "stop"]
 
 _API = "argoproj.io/v1alpha1"
 _KIND_LISTS = [
@@ -169,6 +170,10 @@ class Judge:
         pins = self._supplier.pins
         image = pins.images["argocd"]
         return fingerprint(image, pins.packages.get(image.package), [f.name for f in self._crds])
+
+
+def judge_of(work: Work, step: str) -> Judge:
+    return Judge(work.supplier, step)
 
 
 def stop() -> None:
