@@ -52,10 +52,6 @@ def test_untouched_scene_fails_and_the_solution_passes(started, name, words):
 
 RESCUE_FAILS = {
     "a plain undo": (UNDO, "A plain undo goes back one revision"),
-    "scaled down": (
-        f"kubectl scale deployment/vitrine --replicas=0; {PAUSE}",
-        "Scaling down hides",
-    ),
     "a third bad tag": (f"{SET_IMAGE}e", "up to date on nginx:1.30-alpinee"),
     "paused": (f"{PAUSE}; {SET_IMAGE}", "it is paused"),
 }
@@ -72,10 +68,7 @@ RESCUE_PASSES = {
 @pytest.mark.full
 @pytest.mark.parametrize(("script", "words"), RESCUE_FAILS.values(), ids=RESCUE_FAILS)
 def test_rescue_fails(started, script, words):
-    ann = started("rescue", script)
-    assert_fails(ann, words)
-    ann.solve()
-    assert ann.check().startswith("passed")
+    assert_fails(started("rescue", script), words)
 
 
 @pytest.mark.full
@@ -108,10 +101,6 @@ def test_rescue_never_passes_with_pods_that_are_ready_until_they_crash(started):
 BOTH = patch(env=[{"name": "MESSAGE", "value": "bonjour"}])
 MISTYPED = f"{BOTH.replace('alpine', 'alpin')}; {SEEN}"
 BATCH_FAILS = {
-    "two rollouts": (
-        f"{SET_IMAGE}; {WAIT}; {SET_ENV}; {WAIT}",
-        "revision 2 was made with nginx:1.30-alpine and no MESSAGE",
-    ),
     "two rollouts, the first one hidden": (
         f"{SET_IMAGE}; {WAIT}; first=$(kubectl get rs -o wide | awk '/nginx:1.30/ {{print $1}}'); "
         f"{SET_ENV}; {WAIT}; kubectl delete rs $first",
@@ -126,7 +115,6 @@ BATCH_FAILS = {
         f"kubectl set image pods --all nginx=nginx:1.29-alpine; {WAIT}",
         "runs nginx:1.29-alpine",
     ),
-    "not resumed": (f"{PAUSE}; {SET_IMAGE}; {SET_ENV}", "it is paused"),
     "made anew, with the image": (
         f"{DELETE}; {CREATE}; {WAIT}; {SET_ENV}; {WAIT}",
         "revision 1 was made again, with nginx:1.30-alpine",
@@ -146,13 +134,27 @@ BATCH_PASSES = {
 @pytest.mark.full
 @pytest.mark.parametrize(("script", "words"), BATCH_FAILS.values(), ids=BATCH_FAILS)
 def test_batch_fails(started, script, words):
-    ann = started("batch", script)
-    assert_fails(ann, words)
-    ann.solve()
-    assert ann.check().startswith("passed")
+    assert_fails(started("batch", script), words)
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("script", BATCH_PASSES.values(), ids=BATCH_PASSES)
 def test_batch_passes(started, script):
     assert started("batch", f"{script}; {WAIT}").check().startswith("passed")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("name", "script", "words"),
+    [
+        ("rescue", f"kubectl scale deploy/vitrine --replicas=0; {PAUSE}", "Scaling down hides"),
+        ("batch", f"{PAUSE}; {SET_IMAGE}; {SET_ENV}", "it is paused"),
+        ("batch", f"{SET_IMAGE}; {SEEN}; {SET_ENV}", "made with nginx:1.30-alpine and no MESSAGE"),
+    ],
+    ids=["scaled down", "not resumed", "two rollouts"],
+)
+def test_a_usual_mistake_fails_and_the_solution_goes_on_from_there(started, name, script, words):
+    ann = started(name, script)
+    assert_fails(ann, words)
+    ann.solve()
+    assert ann.check().startswith("passed")

@@ -66,6 +66,7 @@ def test_untouched_work_fails_and_the_solutions_pass(learner):
     deploy.solve()
     assert deploy.check().startswith("passed")
     assert "a finished rollout of nginx 1.30" in update.check()
+    update.types(bounds("100%", 0))  # in one step, which saves a minReadySeconds
     update.solve()
     assert update.check().startswith("passed")
     assert deploy.check().startswith("passed")
