@@ -18,7 +18,7 @@ _CLOSES = (
     "ぁぃぅぇぉっゃゅょァィゥェォッャュョ)\\],.:;!?"
 )
 _COPIED = re.compile("^    .*|`[^`]+`")
-_LIST_MARKER = re.compile(r" *([-*]|\d+\.) ")
+_MARGIN = re.compile(r" *(([-*]|\d+\.) )?")
 _BREAK = re.compile(
     # French sets some marks apart with a space, and yet keeps them with their word.
     r"(?<= )(?<!« )(?=[^ ])(?![:;!?»](?:\s|[.,]|$))"
@@ -33,7 +33,7 @@ def wrap(text: str, width: int) -> list[str]:
 
 def _lines(paragraph: str, width: int) -> Iterator[str]:
     line, cells = "", 0
-    hanging = " " * len(marker[0]) if (marker := _LIST_MARKER.match(paragraph)) else ""
+    hanging = " " * len(margin[0]) if (margin := _MARGIN.match(paragraph)) else ""
     for word in _words(paragraph):
         if line.strip() and cells + cell_len(word.rstrip(" ")) > width:
             yield line.rstrip(" ")
