@@ -111,3 +111,6 @@ def test_the_solution_mends_early_causes_and_its_evidence_can_go(ann):
     assert ann.check().startswith("passed")
     ann.types(EXPIRE)
     assert ann.check().startswith("blocked: I can no longer tell whether nginx 1.29 ran")
+    assert ann.coach.check(ann.task).can_be_solved
+    ann.solve()
+    assert ann.check().startswith("passed")

@@ -183,6 +183,9 @@ def test_update_says_when_its_evidence_has_gone(after):
     assert ann.check().startswith("passed"), "its pods are still running"
     ann.types(f"sleep 1; {TO_1_29}; {EXPIRE}")
     assert ann.check().startswith("blocked: I can no longer tell whether nginx 1.30 ran")
+    assert ann.coach.check(ann.task).can_be_solved
+    ann.solve()
+    assert ann.check().startswith("passed")
 
 
 @pytest.mark.full

@@ -14,7 +14,7 @@ from datetime import datetime
 from math import inf
 
 from kindlab import Fields, is_ready, selector_of
-from kindlab.learn import Blocked, Work, tr
+from kindlab.learn import Unproven, Work, tr
 
 from .deployments import (
     asks_for,
@@ -171,14 +171,14 @@ def never_ran(replica_set: Fields) -> str:
     )
 
 
-def lost(wanted: str, advice: str) -> Blocked:
+def lost(wanted: str, advice: str) -> Unproven:
     said = tr(
         "I can no longer tell whether nginx {version} ran. Its pods have gone, and so have their "
         "events, which Kubernetes keeps for about an hour. A ReplicaSet shows only what was asked "
         "for.",
         version=wanted,
     )
-    return Blocked(f"{said} {advice}")
+    return Unproven(f"{said} {advice}")
 
 
 def _image(events: Sequence[Fields], replica_set: Fields | None) -> str:

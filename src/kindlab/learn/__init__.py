@@ -9,7 +9,7 @@ from kindlab.learn.quiz import Question, grade, right_answers, wording
 from kindlab.learn.shell_words import shell_words
 from kindlab.learn.steadiness import PROOF_SECONDS
 from kindlab.learn.steadiness import unproven as unproven_container
-from kindlab.learn.task import Blocked, Solution, Unreadable, Unsolved, expect, task
+from kindlab.learn.task import Blocked, Solution, Unproven, Unreadable, Unsolved, expect, task
 from kindlab.learn.work import Work
 from kindlab.learn.workshop import Workshop
 from kindlab.learn.yaml_file import YamlFile
@@ -25,6 +25,7 @@ __all__ = [
     "Form",
     "Question",
     "Solution",
+    "Unproven",
     "Unreadable",
     "Unsolved",
     "Work",

@@ -17,7 +17,7 @@ from kindlab.learn import answer_sheet, loading, scenes
 from kindlab.learn.connection import Connection
 from kindlab.learn.folder import ANSWERS, Folder
 from kindlab.learn.languages import Language
-from kindlab.learn.task import Blocked, Solution, Task, Unsolved
+from kindlab.learn.task import Blocked, Solution, Task, Unproven, Unsolved
 from kindlab.learn.work import Work
 from kindlab.learn.workshop import Workshop
 from kindlab.settings import Settings
@@ -32,6 +32,7 @@ class Outcome:
     id: str
     status: Literal["passed", "failed", "blocked"]
     message: str
+    can_be_solved: bool = True
 
 
 @dataclass
@@ -69,7 +70,9 @@ class Coach:
             except Unsolved as unsolved:
                 return Outcome(task.id, "failed", str(unsolved))
             except Blocked as blocked:
-                return Outcome(task.id, "blocked", str(blocked))
+                # A file can be written, even if nothing can judge it.
+                can_be_solved = isinstance(blocked, Unproven) or not task.namespace
+                return Outcome(task.id, "blocked", str(blocked), can_be_solved)
             except Absent as absent:
                 look = f"`{self.command('hint', task.id)}`"
                 return Outcome(task.id, "failed", str(Unsolved(task.title, str(absent), look)))

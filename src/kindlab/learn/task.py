@@ -52,6 +52,10 @@ class Blocked(Exception):
     """The work cannot be judged yet. The message says what to do first."""
 
 
+class Unproven(Blocked):
+    """The evidence of the work has gone. Doing it again, as `solve` can, brings it back."""
+
+
 def expect(holds: object, expected: str, *, found: str, look: str) -> None:
     if not holds:
         raise Unsolved(expected, found, look)

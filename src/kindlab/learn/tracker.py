@@ -47,6 +47,9 @@ class Tracker:
         """The task that was last started, or else the one with which `next` would begin."""
         return self._last_started() or next(self._in_turn(None), find(self.coach.labs, [])[0])
 
+    def current_lab(self) -> list[Task]:
+        return find(self.coach.labs, [self.current().lab])
+
     def next(self, among: list[Task] | None = None, skip: bool = False) -> Task | None:
         """The current task until it is done, then the first after it that is not."""
         undone = (task for task in self._in_turn(among, skip) if not self.is_done(task))

@@ -1,7 +1,6 @@
 """`kindlab check`."""
 
 import time
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -32,7 +31,7 @@ def check(
         if watch and console.is_interactive and not (as_json or failure or (named and all_pass)):
             raise typer.Exit(Watch(tracker, named, outcomes).run())
         if outcomes != shown:
-            _show(tracker, outcomes, as_json, again=shown is not None)
+            _show(tracker, outcomes, bool(named), as_json, again=shown is not None)
             shown = outcomes
         if failure:
             raise failure
@@ -62,10 +61,13 @@ def _check_all(
     return outcomes, failure
 
 
-def _show(tracker: Tracker, outcomes: list[Outcome], as_json: bool, again: bool) -> None:
+def _show(
+    tracker: Tracker, outcomes: list[Outcome], is_named: bool, as_json: bool, again: bool
+) -> None:
     if as_json:
-        print_json({"tasks": [asdict(outcome) for outcome in outcomes]})
+        rows = [{"id": it.id, "status": it.status, "message": it.message} for it in outcomes]
+        print_json({"tasks": rows})
         return
     if again:
         console.print()
-    show_outcomes(tracker.record, outcomes)
+    show_outcomes(tracker.record, outcomes, [] if is_named else tracker.current_lab())

@@ -26,8 +26,7 @@ def solve(
     for task in tasks:
         tell(f"\n{heading(task)}", "bold")
         outcome = coach.check(task) if show else tracker.check(task)
-        # Work that cannot be judged still has a solution, unless that rests on the cluster.
-        if outcome.status == "blocked" and task.namespace:
+        if not outcome.can_be_solved:
             tell(outcome.message)
             continue
         if outcome.status == "passed" and not show:
@@ -45,7 +44,7 @@ def solve(
         return
     outcomes = [tracker.check(task) for task in tasks]
     console.print()
-    show_outcomes(tracker.record, outcomes)
+    show_outcomes(tracker.record, outcomes, [] if named else tracker.current_lab())
     if any(outcome.status != "passed" for outcome in outcomes):
         raise typer.Exit(1)
     if not named:

@@ -54,14 +54,17 @@ def start(tracker: Tracker, tasks: list[Task], yes: Yes = False) -> None:
     say("\n" + tr("When you are ready: {command}", command=coach.command("check", target)))
 
 
-def set_up(coach: Coach, tasks: list[Task], yes: bool) -> None:
+def set_up(coach: Coach, tasks: list[Task], yes: bool) -> dict[str, str | None]:
+    """States each task too. Returns what its preparation had to tell, by its id."""
     if any(task.make_scene and not coach.is_started(task) for task in tasks):
         confirm_writing(coach.connection, yes)
+    told = {}
     for task in tasks:
-        told = coach.start(task)
+        told[task.id] = coach.start(task)
         tell(f"\n{heading(task)}", "bold")
-        for number, (text, style) in enumerate([*statement(coach, task), (told or "", "")]):
-            tell(f"\n{text}" if number and text else text, style)
+        for number, (text, style) in enumerate(statement(coach, task, told[task.id])):
+            tell(f"\n{text}" if number else text, style)
+    return told
 
 
 def _introduce(coach: Coach, task: Task, with_others: bool) -> None:

@@ -22,6 +22,7 @@ class Watch:
         self._task = named[0] if named else tracker.current()
         self._lab = find(self._coach.labs, [self._task.lab])
         self._recorded: str | None = None  # the record's current task, when last seen
+        self._told: dict[str, str | None] = {}
         self._hint = self._scrolled = 0
         self._follow()
 
@@ -35,10 +36,10 @@ class Watch:
             if key not in {"n", "s"} or self._is_over():
                 break
             self._tracker.turn_to(self._task)
-            set_up(self._coach, [self._task], yes=False)
+            self._told |= set_up(self._coach, [self._task], yes=False)
             self._check()
         outcomes = [self._outcomes[task.id] for task in self._named or [self._task]]
-        wording.show_outcomes(self._tracker.record, outcomes)
+        wording.show_outcomes(self._tracker.record, outcomes, [] if self._named else self._lab)
         if not self._named:
             say(tr("To go on: {command}", command=self._coach.command("next")))
         return int(any(outcome.status != "passed" for outcome in outcomes))
@@ -127,7 +128,8 @@ class Watch:
             [(wording.hint_text(self._coach, self._task, self._hint), "cyan")] if self._hint else []
         )
         message = self._outcomes[self._task.id].message, ""
-        return [*hint, message, *wording.statement(self._coach, self._task)]
+        stated = wording.statement(self._coach, self._task, self._told.get(self._task.id))
+        return [*hint, message, *stated]
 
     def _foot(self) -> str:
         return tr("h hint   n next task   s set up   ↑↓ scroll   q quit")

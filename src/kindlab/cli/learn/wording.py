@@ -25,14 +25,14 @@ def heading(task: Task) -> str:
     return f"{task.id}: {task.title}"
 
 
-def statement(coach: Coach, task: Task) -> list[Paragraph]:
+def statement(coach: Coach, task: Task, prepared: str | None) -> list[Paragraph]:
     paragraphs = [(coach.words(task, task.brief), "")]
     if task.questions:
         paragraphs += [(tr("Answer under `{name}:` in {file}.", name=task.name, file=ANSWERS), "")]
     for told in task.errata.values():
         warning = tr("The lesson is wrong here. {erratum}", erratum=coach.words(task, told))
         paragraphs += [(warning, "yellow")]
-    return paragraphs
+    return [*paragraphs, (prepared, "")] if prepared else paragraphs
 
 
 def hint_text(coach: Coach, task: Task, number: int) -> str:
@@ -68,7 +68,8 @@ def tally(record: Record, task_ids: list[str]) -> str:
     return tr("{done} of {total} done.", **counts)
 
 
-def show_outcomes(record: Record, outcomes: list[Outcome]) -> None:
+def show_outcomes(record: Record, outcomes: list[Outcome], counted: list[Task]) -> None:
+    """The tally is of the `counted` tasks, or if there are none, of those that were checked."""
     for outcome in outcomes:
         label = status_label(outcome.status)
         remark = (f"  {told}" if (told := history(record, outcome)) else "", "green")
@@ -76,6 +77,6 @@ def show_outcomes(record: Record, outcomes: list[Outcome]) -> None:
         if outcome.status != "passed":
             style = "dim" if record.is_done(outcome.id) else ""
             show_indented(console, outcome.message, label.cell_len, style)
-    tell("\n" + tally(record, [outcome.id for outcome in outcomes]))
+    tell("\n" + tally(record, [it.id for it in counted] or [it.id for it in outcomes]))
     if lapsed := sum(record.is_done(it.id) and it.status != "passed" for it in outcomes):
         tell(tr("Done earlier, and not passing as things stand now: {count}.", count=lapsed), "dim")
