@@ -94,9 +94,11 @@ def finish(tracker: Tracker, tasks: list[Task], yes: Yes = False) -> None:
         names = {"task": task.id, "namespace": coach.namespace_of(task)}
         if left := coach.finish(task):
             names["objects"] = ", ".join(left)
-            say(tr("Removed the scene of {task}. {namespace} stays, with your {objects}.", **names))
+            tell(
+                tr("Removed the scene of {task}. {namespace} stays, with your {objects}.", **names)
+            )
         elif left is not None:
-            say(tr("Removed the scene of {task}, and its namespace {namespace}.", **names))
+            tell(tr("Removed the scene of {task}, and its namespace {namespace}.", **names))
         removed |= left is not None
     if not removed:
         say(tr("There is no scene to remove."))
