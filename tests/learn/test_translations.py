@@ -1,5 +1,6 @@
 """Choosing a language, and noticing a translation that has gone stale."""
 
+import json
 import tomllib
 from pathlib import Path
 
@@ -101,6 +102,17 @@ def test_japanese_aligns_and_fits(learn):
         == 1
     )
     assert max(map(cell_len, lines)) <= 50
+
+
+def test_progress_cuts_no_japanese_title_short(tmp_path):
+    done = {"passed_at": "2026-01-02T03:04:05Z", "by_solve": True}
+    record = {"tasks": {"argocd-tenancy/write-sets": done}}
+    (tmp_path / ".kindlab-progress.json").write_text(json.dumps(record))
+    shown = kindlab(
+        "progress", "argocd", "--lang", "ja", cwd=tmp_path, env={"COLUMNS": "80"}
+    ).stdout
+    assert "ApplicationSet" in shown
+    assert ("…" in shown, max(map(cell_len, shown.splitlines())) <= 80) == (False, True)
 
 
 def test_changed_english_shows_in_english_and_is_reported(learn, course, french):

@@ -12,7 +12,7 @@ from kindlab.cli.learn.options import Dir, Lang, speaking, target_argument, thei
 from kindlab.cli.learn.wording import day_and_time, tally, tell
 from kindlab.course.course import labs_folder
 from kindlab.learn import record as records
-from kindlab.learn.record import Record
+from kindlab.learn.record import Entry, Record
 from kindlab.learn.short_names import tasks_called
 from kindlab.learn.task import Task, find
 from kindlab.settings import Settings
@@ -79,17 +79,21 @@ def _described(record: Record, tasks: list[Task]) -> dict[str, Any]:
 
 
 def _table(record: Record, tasks: list[Task]) -> Table:
+    """The titles are wrapped here, since Rich would cut Japanese ones short."""
+    states = [_state(record.entry(task.id)) for task in tasks]
+    taken = max(len(task.name) for task in tasks) + max(state.cell_len for state in states)
     table = Table.grid(padding=(0, 1))
-    names = max(len(task.name) for task in tasks)
-    for task in tasks:
-        entry = record.entry(task.id)
-        state = Text("-", "dim")
-        if entry.passed_at:
-            by_solve = f" {tr('(by solve)')}" if entry.by_solve else ""
-            state = Text(
-                day_and_time(entry.passed_at) + by_solve, "yellow" if by_solve else "green"
-            )
-        title = "\n".join(wrap(printable(task.title), max(console.width - names - 34, 20)))
-        mark = ">" if task.id == record.current else " "
-        table.add_row(mark, Text(task.name), Text(title), state)
+    for task, state in zip(tasks, states, strict=True):
+        title = "\n".join(wrap(printable(task.title), max(console.width - taken - 4, 20)))
+        table.add_row(
+            ">" if task.id == record.current else " ", Text(task.name), Text(title), state
+        )
     return table
+
+
+def _state(entry: Entry) -> Text:
+    if not entry.passed_at:
+        return Text("-", "dim")
+    if entry.by_solve:
+        return Text(f"{day_and_time(entry.passed_at)} {tr('(by solve)')}", "yellow")
+    return Text(day_and_time(entry.passed_at), "green")
