@@ -102,10 +102,8 @@ class Watch:
         """After the last comes the first again."""
         if total := len(self._task.hints):
             level = hints.next_level(self._task, self._coach.folder, self._coach.settings)
-            self._hint, self._scrolled = (
-                self._hint % total + 1 if self._hint else min(level, total),
-                0,
-            )
+            self._hint = self._hint % total + 1 if self._hint else min(level, total)
+            self._scrolled = 0
 
     def _head(self) -> list[wording.Paragraph]:
         record, ids = self._tracker.record, [task.id for task in self._lab]
@@ -124,12 +122,10 @@ class Watch:
         """What changes comes first, so that a long brief never pushes it out of view."""
         if self._passes(self._task):
             return [(tr("Press n for the next task."), "")]
-        hint = (
-            [(wording.hint_text(self._coach, self._task, self._hint), "cyan")] if self._hint else []
-        )
-        message = self._outcomes[self._task.id].message, ""
-        stated = wording.statement(self._coach, self._task, self._told.get(self._task.id))
-        return [*hint, message, *stated]
+        body = [(self._outcomes[self._task.id].message, "")]
+        if self._hint:
+            body.insert(0, (wording.hint_text(self._coach, self._task, self._hint), "cyan"))
+        return body + wording.statement(self._coach, self._task, self._told.get(self._task.id))
 
     def _foot(self) -> str:
         return tr("h hint   n next task   s set up   ↑↓ scroll   q quit")
