@@ -57,5 +57,10 @@ def test_every_repeated_attempt_has_an_end():
     assert endless == ENDED_FROM_OUTSIDE
 
 
-def test_only_api_stream_calls_the_kubernetes_client():
-    assert [file for file, name, _ in calls() if name.endswith("call_api")] == ["drive/api.py"]
+def test_only_the_transport_sends_to_a_cluster_and_it_sets_a_limit():
+    sending = [
+        (file, "timeout" in {keyword.arg for keyword in node.keywords})
+        for file, name, node in calls()
+        if name.endswith(("call_api", ".urlopen"))
+    ]
+    assert sending == [("drive/transport.py", True)]

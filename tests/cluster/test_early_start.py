@@ -25,6 +25,7 @@ def test_later(api, shell, wait):
 """
 
 
+@pytest.mark.full
 def test_helm_runs_during_the_boot_and_namespaces_are_only_emptied(sandbox):
     sandbox.course.write(LAB)
 

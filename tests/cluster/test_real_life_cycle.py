@@ -80,6 +80,7 @@ def test_a_run_neither_heeds_nor_touches_the_users_settings(sandbox):
     sandbox.assert_nothing_is_left()
 
 
+@pytest.mark.full
 def test_a_kept_cluster_serves_runs_and_people_and_outlives_its_node_and_is_taken_down(sandbox):
     kept = sandbox.run("demo/quick", "--keep-cluster")
     assert kept.status == 0, kept.stdout

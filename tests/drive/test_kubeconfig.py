@@ -23,6 +23,7 @@ NO_AUTHORITY = {"certificate-authority": None}
 PLUGINS = {
     "login": 'cat "$(dirname "$0")/$1.json"',
     "expired": "echo Session expired >&2; exit 4",
+    "hangs": "exec sleep 600",
     "says-token": 'sed "s/plugged/$TOKEN/" "$(dirname "$0")/token.json"',
     "echo-info": """
         words=$(echo "$KUBERNETES_EXEC_INFO" | grep -oE 'api.test|audience|authority-data')
@@ -301,6 +302,13 @@ def test_kubectl_agrees(kept_cluster, site, use, tmp_path, form):
     assert bool(site.seen) == (form in ACCEPTED), ran.text
     if form in ACCEPTED:
         assert site.seen[0] == expected(site, seen)
+
+
+def test_a_plugin_that_hangs_is_stopped(site, use, connect, monkeypatch):
+    monkeypatch.setattr("kindlab.drive.credentials._LOGIN_SECONDS", 0.1)
+    use(user(plugin("./hangs")))
+    with pytest.raises(EnvironmentFailure, match="hangs gave no answer within"):
+        seen_from(connect())
 
 
 def test_a_rotated_token_file_is_read_again(site, use, connect, tmp_path):

@@ -16,6 +16,7 @@ from kindlab.drive.kubeconfig import BadKubeconfig, Entry, read_as
 from kindlab.errors import EnvironmentFailure
 
 _V1, _BETA = "client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"
+_LOGIN_SECONDS = 300  # enough for a person to log in with a browser
 _STATUS = ("token", "clientCertificateData", "clientKeyData", "expirationTimestamp")
 _ANSWER = {"apiVersion": str, "kind": str, "status": dict.fromkeys(_STATUS, str)}
 _TOLD_TO_A_PLUGIN = ("server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url")
@@ -157,7 +158,7 @@ def _interactive_mode(plugin: Entry) -> str:
 
 
 def _ask(plugin: Entry, cluster: Entry) -> Credentials:
-    """As under kubectl, the plugin shares our terminal and has no time limit: it may prompt."""
+    """As under kubectl, the plugin shares our terminal: it may prompt."""
     subject, mode = f"The credential plugin {plugin['command']}", _interactive_mode(plugin)
     is_interactive = mode != "Never" and bool(sys.stdin) and sys.stdin.isatty()
     if mode == "Always" and not is_interactive:
@@ -173,7 +174,11 @@ def _ask(plugin: Entry, cluster: Entry) -> Credentials:
             env=os.environ | env | {"KUBERNETES_EXEC_INFO": json.dumps(question, default=str)},
             stdin=None if is_interactive else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
+            timeout=_LOGIN_SECONDS,
         )
+    except subprocess.TimeoutExpired:
+        cause = f"{subject} gave no answer within {_LOGIN_SECONDS} s."
+        raise LoginFailure(cause, "Run it by hand to see what it waits for.") from None
     except (OSError, ValueError) as error:
         raise LoginFailure(
             f"{subject} cannot be started: {getattr(error, 'strerror', error)}.",
