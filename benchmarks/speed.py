@@ -32,7 +32,7 @@ _TARGETS = {
     workloads.EVERYTHING: (16, 8),
     workloads.ONE_CLAIM: (0.25, 0.1),
     workloads.CLIENT_ONLY: (1, 0.5),
-    workloads.CHECK: (0.15, 0.07),
+    workloads.CHECK: (0.07, 0.07),
 }
 
 

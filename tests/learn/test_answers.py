@@ -1,5 +1,8 @@
 """answers.yaml as people really type it."""
 
+from dataclasses import replace
+from itertools import permutations
+
 import pytest
 
 from kindlab.learn import Question, Unreadable, Unsolved, answer_sheet, answers, grade, number
@@ -37,6 +40,7 @@ def read(folder):
         "```yaml\nquiz:\n  one: 1\n  two: [2, b]\n```\n",
         "quiz:\n  one: 1\n  two: [2, b]\nquiz:\n  one:\n  two:\n",
         "{quiz: {one: 1, two: [2, b]}}",
+        "quiz:\n  one: 1\n  two: [2, b]\n\n# demo/other: Other\nother:\n  one: a: b\n",
     ],
 )
 def test_a_slip_elsewhere_or_in_the_layout_spoils_no_answer(read, text):
@@ -101,3 +105,18 @@ def test_questions_are_added_once_below_a_line_that_is_not_yaml(folder):
     (path := folder.path / "answers.yaml").write_text(theirs := "other:\n  one: a: b\n")
     assert [answer_sheet.lay_out(TASK, folder) for _ in range(2)] == [True, True]
     assert path.read_text() == f"{theirs}\n{answer_sheet.section_text(TASK, {})}"
+
+
+@pytest.mark.parametrize("order", list(permutations("abc")), ids="".join)
+@pytest.mark.parametrize(
+    "above", ["", "mine:\n  not: YAML: at all\n"], ids=["alone", "below-a-slip"]
+)
+def test_sections_that_were_laid_out_together_are_solved_in_any_order(folder, order, above):
+    (folder.path / "answers.yaml").write_text(above)
+    tasks = {name: replace(TASK, id=f"demo/{name}") for name in "abc"}
+    assert all(answer_sheet.lay_out(task, folder) for task in tasks.values())
+    for name in order:
+        assert answer_sheet.lay_out(tasks[name], folder, {"one": name, "two": [2]})
+    assert [answers.of(task, folder) for task in tasks.values()] == [
+        {"one": name, "two": [2]} for name in "abc"
+    ]

@@ -104,7 +104,7 @@ def _below(task: Task, indent: str, lines: list[str]) -> list[str]:
         depth = len(line) - len(line.lstrip())
         return _is_blank(line) or depth > len(indent) or line.startswith(f"{indent}- ")
 
-    return [line[len(indent) :] for line in takewhile(belongs, lines[:200])]
+    return [line.removeprefix(indent) for line in takewhile(belongs, lines[:200])]
 
 
 def _section(task: Task, file: yaml_file.YamlFile) -> Answers | None:
