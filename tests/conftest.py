@@ -1,8 +1,7 @@
 import os
-import secrets
 
 import pytest
-from support.commands import Course, kindlab
+from support.commands import Course, kept
 
 from kindlab.host import network
 
@@ -28,19 +27,9 @@ def pauses(monkeypatch):
 
 @pytest.fixture(scope="session")
 def kept_cluster():
-    """What `kindlab up --json` says of a real cluster that tests share, and must not harm.
-
-    scripts/test lends its own through KINDLAB_TEST_CLUSTER, which saves creating another.
-    """
-    lent = os.environ.get("KINDLAB_TEST_CLUSTER")
-    name = lent or f"kindlab-test-{secrets.token_hex(3)}"
-    try:
-        up = kindlab("up", "--cluster-name", name, "--json")
-        assert up.status == 0, up.text
-        yield up.json()
-    finally:
-        if not lent:
-            kindlab("down", "--cluster-name", name)
+    """A real cluster that tests share, and must not harm. scripts/test lends its own."""
+    with kept("KINDLAB_TEST_CLUSTER") as cluster:
+        yield cluster
 
 
 @pytest.fixture(scope="session")

@@ -2,9 +2,11 @@
 
 import json
 import os
+import secrets
 import subprocess
 import sys
 import textwrap
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +42,7 @@ def run(argv, *, cwd=None, env=None, timeout=900):
         text=True,
         timeout=timeout,
     )
+    print("$", *argv, f"\n{done.stdout[-4000:]}{done.stderr[-4000:]}")  # shown if the test fails
     return Ran(done.returncode, done.stdout, done.stderr)
 
 
@@ -47,6 +50,20 @@ def kindlab(*args, **options):
     ran = run([*KINDLAB, *args], **options)
     assert "Traceback (most recent call last)" not in ran.text, ran.stdout + ran.stderr
     return ran
+
+
+@contextmanager
+def kept(variable):
+    """What `kindlab up --json` says of the cluster that the variable names, or of a new one."""
+    lent = os.environ.get(variable)
+    name = lent or f"kindlab-test-{secrets.token_hex(3)}"
+    try:
+        up = kindlab("up", "--cluster-name", name, "--json")
+        assert up.status == 0, up.text
+        yield up.json()
+    finally:
+        if not lent:
+            kindlab("down", "--cluster-name", name)
 
 
 def stand_in(folder, name, script):
