@@ -28,9 +28,9 @@ WITHOUT_A_CONTROL = {
 
 
 def test_claims_page_is_current():
-    page = ROOT / "docs" / "claims.md"
+    page = ROOT / "docs/reference/claims.md"
     generated = kindlab("list", "--markdown", env={"KINDLAB_LABS": None}).stdout
-    assert page.read_text() == generated, "Run: kindlab list --markdown > docs/claims.md"
+    assert page.read_text() == generated, "Run: kindlab list --markdown > docs/reference/claims.md"
 
 
 def test_no_further_claim_uses_a_cluster_without_a_control():

@@ -1,4 +1,4 @@
-# Each step is a `kindlab nightly` command, which docs/nightly.md describes.
+# Each step is a `kindlab nightly` command, which docs/guides/nightly.md describes.
 name: Nightly
 
 on:

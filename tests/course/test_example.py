@@ -116,7 +116,7 @@ def test_it_passes_and_its_reports_speak_of_no_other_course(installed):
 
 def test_manual_shows_its_file():
     assert (ROOT / "examples/scheduling/kindlab.toml").read_text() in (
-        ROOT / "docs/courses.md"
+        ROOT / "docs/guides/courses.md"
     ).read_text()
 
 

@@ -34,13 +34,13 @@ def test_example_course_passes_whole_and_each_page_runs_once(lessons):
     assert ran.status == 0, ran.stdout
     assert lessons.statuses("lessons/expose.md") == ["matched", "ran", *["matched"] * 3]
     assert (lessons.course.root / "kindlab.toml").read_text() in (
-        ROOT / "docs/pages.md"
+        ROOT / "docs/guides/pages.md"
     ).read_text()
 
 
 def test_manuals_example_of_comments_runs(lessons):
     (page,) = re.findall(
-        r"````markdown\n(.*?)````", (ROOT / "docs/pages.md").read_text(), re.DOTALL
+        r"````markdown\n(.*?)````", (ROOT / "docs/guides/pages.md").read_text(), re.DOTALL
     )
 
     steps = lessons.steps(page)

@@ -1,4 +1,4 @@
-"""What kindlab.toml, and an add-on's file, may hold. docs/courses.md describes each key.
+"""What kindlab.toml, and an add-on's file, may hold. docs/guides/courses.md describes each key.
 
 Paths come out absolute, so that nothing else needs to know which file gave them.
 """

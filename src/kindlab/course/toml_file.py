@@ -71,7 +71,7 @@ class TomlFile:
     manual: str  # the page that gives the format
 
     @classmethod
-    def read(cls, path: Path, manual: str = "docs/courses.md") -> Self:
+    def read(cls, path: Path, manual: str = "docs/guides/courses.md") -> Self:
         try:
             if path.stat().st_size > _MOST_BYTES:
                 raise UsageError(f"{path} is larger than 1 MB.", "Check that it is the right file.")

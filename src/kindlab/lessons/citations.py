@@ -1,4 +1,4 @@
-"""What a report says of each claim's place in its lesson. docs/report.md describes the keys."""
+"""What a report says of each claim's place in its lesson. See docs/reference/report.md."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -13,7 +13,7 @@ from kindlab.host import files
 from kindlab.lessons.text import FINGERPRINT, fingerprint_of
 
 NAME = "lesson.toml"
-_MANUAL = "docs/lessons.md"
+_MANUAL = "docs/guides/anchors.md"
 
 
 @dataclass(frozen=True)

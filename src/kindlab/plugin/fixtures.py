@@ -1,4 +1,4 @@
-"""The words that experiments are written in. docs/experiments.md describes each."""
+"""The words that experiments are written in. docs/guides/experiments.md describes each."""
 
 from collections.abc import Callable, Iterator
 

@@ -1,4 +1,4 @@
-"""The fixture that records rollouts. docs/experiments.md describes it."""
+"""The fixture that records rollouts. docs/guides/experiments.md describes it."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager

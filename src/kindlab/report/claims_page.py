@@ -1,4 +1,4 @@
-"""The claims as a Markdown page, which docs/claims.md is generated from."""
+"""The claims as a Markdown page, which docs/reference/claims.md is generated from."""
 
 from collections import Counter
 from collections.abc import Sequence

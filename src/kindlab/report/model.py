@@ -1,4 +1,4 @@
-"""The report of a run. Its fields are those of report.json, which docs/report.md describes."""
+"""The report of a run. Its fields are those of report.json, as in docs/reference/report.md."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field

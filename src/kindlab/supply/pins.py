@@ -17,7 +17,7 @@ from kindlab.host.network import shown
 from kindlab.resources import MANIFESTS
 from kindlab.supply.artifacts import Substitution
 
-MANUAL = "docs/sources.md"
+MANUAL = "docs/guides/sources.md"
 # Digests describe one version of a thing, so they are replaced whole and never inherited.
 _DIGESTS = "sha256"
 _PLATFORMS = ("linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64")
