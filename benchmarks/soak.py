@@ -1,18 +1,18 @@
 """Runs the claims again and again, shuffled and under load, and fails if any verdict differs."""
 
 import argparse
-import json
 import random
 import sys
 import tempfile
 from collections import Counter
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.program import run_as_program
-from benchmarks.stopwatch import kindlab
-from kindlab.errors import EnvironmentFailure
+from kindlab.cli.run import request_from
 from kindlab.host.process import Process
+from kindlab.runs.apart import run_apart
 
 _HOG = (sys.executable, "-c", "while True: pass")
 
@@ -28,22 +28,19 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=random.randrange(10_000), help="of the first")
     parser.add_argument("--reports", type=Path, metavar="DIR", help="default: a temporary folder")
     options, for_kindlab = parser.parse_known_args()
+    request = request_from(for_kindlab)
     reports = options.reports or Path(tempfile.mkdtemp(prefix="kindlab-soak-"))
     print(f"Reports: {reports}", flush=True)
     verdicts, failed = {}, []
     for index in range(options.runs):
         seed, is_busy = options.seed + index, index < options.busy
-        report = reports / f"seed-{seed}" / "report.json"
-        report.unlink(missing_ok=True)
         with Process(_HOG) if is_busy else nullcontext():
-            arguments = (*for_kindlab, f"--shuffle={seed}", f"--report={report.parent}")
-            ran = kindlab("run", *arguments, check=False)
-        if not report.exists():
-            raise EnvironmentFailure(ran.describe())
-        verdicts[seed] = {c["id"]: c["verdict"] for c in json.loads(report.read_text())["claims"]}
-        failed += [f"Seed {seed} exited with status {ran.status}."] if ran.status else []
+            report = run_apart(replace(request, shuffle=seed, report=reports / f"seed-{seed}"))
+        verdicts[seed] = {result.id: result.verdict for result in report.claims}
+        if report.exit_status:
+            failed.append(f"Seed {seed} exited with status {report.exit_status}.")
         counts = ", ".join(f"{n} {v}" for v, n in sorted(Counter(verdicts[seed].values()).items()))
-        print(f"seed {seed}{', busy' * is_busy}: {counts} in {ran.seconds:.0f} s", flush=True)
+        print(f"seed {seed}{', busy' * is_busy}: {counts} in {report.seconds:.0f} s", flush=True)
     findings = [*failed, *differences(verdicts)]
     print("\n".join(findings) or f"No verdict differs across {options.runs} runs.")
     return 1 if findings else 0

@@ -3,18 +3,16 @@
 import contextlib
 import os
 import re
-import signal
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from kindlab.errors import EnvironmentFailure
-from kindlab.host.process import Argument, Finished, Process
+from kindlab.host.process import Argument, Finished, run_to_its_end
 
 KINDLAB = (sys.executable, "-m", "kindlab")
 _TIME_LIMIT = 3600
-_TIME_TO_TIDY = 120
 _SAMPLE_SECONDS = 0.25
 _PYTHON_PEAK = re.compile(r"\AName:\t(?:python|kindlab).*^VmHWM:\s*(\d+)", re.S | re.M)
 
@@ -26,13 +24,7 @@ def run(
     env: Mapping[str, str] | None = None,
     check: bool = True,
 ) -> Finished:
-    with Process(argv, cwd=cwd, env={**os.environ, **(env or {})}) as running:
-        try:
-            finished = running.finish(_TIME_LIMIT)
-        except KeyboardInterrupt:
-            running.send(signal.SIGTERM)
-            running.finish(_TIME_TO_TIDY)
-            raise
+    finished = run_to_its_end(argv, timeout=_TIME_LIMIT, cwd=cwd, env={**os.environ, **(env or {})})
     if check and finished.status != 0:
         raise EnvironmentFailure(finished.describe())
     return finished

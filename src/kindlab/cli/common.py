@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 from rich.console import Console
@@ -12,6 +12,7 @@ from rich.text import Text
 from kindlab.settings import OPTIONS, option_flag
 from kindlab.text.plain import json_text, printable
 
+T = TypeVar("T")
 Flags = dict[str, Any]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Labs = Annotated[
@@ -29,13 +30,13 @@ console = Console(highlight=False)
 errors = Console(stderr=True, highlight=False)
 
 
-def with_settings(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def with_settings(*names: str) -> Callable[[Callable[..., T]], Callable[..., T]]:
     """Gives a command these settings as options. It gets them as typed, in its first parameter."""
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+    def decorate(command: Callable[..., T]) -> Callable[..., T]:
         @functools.wraps(command)
-        def call(**arguments: Any) -> None:
-            command({name: arguments.pop(name) for name in names}, **arguments)
+        def call(**arguments: Any) -> T:
+            return command({name: arguments.pop(name) for name in names}, **arguments)
 
         own = list(inspect.signature(command).parameters.values())[1:]
         parameters = [*own, *map(_parameter, names)]

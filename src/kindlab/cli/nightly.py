@@ -10,7 +10,7 @@ import typer
 
 from kindlab.cli.common import AsJson, Flags, Labs, print_json, say, with_settings
 from kindlab.cli.lock import ASKING
-from kindlab.cli.run import run as run_claims
+from kindlab.cli.run import request_from
 from kindlab.course import lock_file
 from kindlab.course.course import load
 from kindlab.errors import KindlabError, UsageError
@@ -18,6 +18,7 @@ from kindlab.host import process
 from kindlab.nightly import cells, conclusion, github, issue, newest, previous
 from kindlab.nightly.cells import Cell, Night, Outcome
 from kindlab.plugin import catalogue
+from kindlab.runs import in_process
 from kindlab.settings import Settings, as_flags
 from kindlab.supply import end_of_support, locking
 from kindlab.supply.pins import Pins
@@ -69,10 +70,7 @@ def run(
     try:
         arguments += [] if cell.kubernetes else _newest_arguments(cell, night, settings)
         os.environ.pop("GITHUB_TOKEN", None)  # no experiment has a use for it
-        command = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-        command.command()(run_claims)
-        status = command([*arguments, *(more or [])], "kindlab run", standalone_mode=False)
-        outcome = Outcome(int(status or 0))
+        outcome = Outcome(int(in_process.run(request_from([*arguments, *(more or [])]))))
     except KindlabError as error:
         outcome = Outcome(error.exit_status, error.cause)
         if not cell.canary or isinstance(error, UsageError):

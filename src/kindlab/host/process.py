@@ -23,6 +23,7 @@ from kindlab.text.redaction import redacted
 Argument = str | Path | int
 OUTPUT_LIMIT = 16 << 20
 _GRACE_SECONDS = 5
+_TIME_TO_TIDY = 120
 # For which output is still read once the program has ended, if a child of it holds the pipes.
 _LINGER_SECONDS = 2
 _CHUNK = 1 << 16
@@ -194,6 +195,23 @@ def run(
     if check and finished.status != 0:
         raise EnvironmentFailure(finished.describe())
     return finished
+
+
+def run_to_its_end(
+    argv: Sequence[Argument],
+    *,
+    timeout: float,
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+) -> Finished:
+    """For a program that has a cluster to delete. If interrupted, it gets the time for that."""
+    with Process(argv, env=env, cwd=cwd) as process:
+        try:
+            return process.finish(timeout)
+        except KeyboardInterrupt:
+            process.send(signal.SIGTERM)
+            process.finish(_TIME_TO_TIDY)
+            raise
 
 
 def environment_without(*prefixes: str) -> dict[str, str]:
