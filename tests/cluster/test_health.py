@@ -127,6 +127,23 @@ def test_slowness_is_no_fault_and_counts_as_lost_time():
 
 
 @pytest.mark.parametrize(
+    ("began", "failed", "seconds"),
+    [
+        pytest.param(0, 100, 0, id="it came after the failure"),
+        pytest.param(105, 106, 0, id="it ended before the start"),
+        pytest.param(0, 120, 0, id="it was brief and long before"),
+        pytest.param(0, 103, 2, id="it went on at the time"),
+        pytest.param(0, 110, 4, id="it came just before"),
+        pytest.param(100, 116, 4, id="it took a quarter of the time"),
+    ],
+)
+def test_slowness_explains_only_a_failure_that_it_led_up_to(began, failed, seconds):
+    history = history_of((101, 0, WELL), (102, 3, WELL), (106, 0.5, WELL))
+
+    assert history.slowness_behind(began, failed) == seconds
+
+
+@pytest.mark.parametrize(
     ("listed", "seconds"),
     [
         ("etcd 16\nkube-apiserver 17\nkube-controller 17\n", 0),

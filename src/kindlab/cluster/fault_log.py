@@ -20,6 +20,8 @@ from kindlab.errors import EnvironmentFailure
 # Long enough for a component to restart, and short enough to end a run on a dead node in a minute.
 _HOPELESS_SECONDS = 25
 _ANSWER_SECONDS = 60
+# Slowness explains a failure if it came just before, or took this share of the time until then.
+_RECENT_SECONDS, _SLOW_SHARE = 10, 0.2
 _SIZE, _KEPT = 1 << 16, 100
 
 
@@ -45,9 +47,15 @@ class History:
         bearing = (f for f in self.faults if f.need in needs and not f.is_slight)
         return next((fault for fault in bearing if fault.ended > moment), None)
 
-    def slow_seconds_since(self, moment: float) -> float:
+    def slow_seconds_since(self, moment: float, until: float = math.inf) -> float:
         slight = (fault for fault in self.faults if fault.is_slight)
-        return sum(max(0, fault.ended - max(fault.began, moment)) for fault in slight)
+        return sum(max(0, min(fault.ended, until) - max(fault.began, moment)) for fault in slight)
+
+    def slowness_behind(self, began: float, failed: float) -> float:
+        """The slow seconds between those moments, if they could explain the failure."""
+        slow = self.slow_seconds_since(began, failed)
+        was_just_slow = self.slow_seconds_since(max(began, failed - _RECENT_SECONDS), failed)
+        return slow if was_just_slow or slow > _SLOW_SHARE * (failed - began) else 0
 
 
 @dataclass(frozen=True)

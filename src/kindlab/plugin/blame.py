@@ -18,9 +18,6 @@ from kindlab.plugin.experiment import Experiment
 from kindlab.plugin.session import prepared_of
 from kindlab.plugin.workspace import traces_of
 
-# Slowness explains a failure if it came just before, or took this share of the experiment's time.
-_RECENT_SECONDS, _SLOW_SHARE = 10, 0.2
-
 
 def machine_trouble(item: pytest.Item, experiment: Experiment, *, has_failed: bool) -> str:
     """Why the outcome says nothing about the lesson, if so."""
@@ -85,9 +82,8 @@ def _fault_during(item: pytest.Item, experiment: Experiment, has_failed: bool) -
     if fault := history.fault_since(began, needs):
         return fault.reason
     if has_failed and "api" in needs:
-        slow = history.slow_seconds_since(began)
-        was_just_slow = history.slow_seconds_since(max(began, now - _RECENT_SECONDS))
-        if was_just_slow or slow > _SLOW_SHARE * (now - began):
+        spans = [(began, now)] if experiment.stale_spans is None else experiment.stale_spans
+        if slow := max((history.slowness_behind(*span) for span in spans), default=0):
             return f"The cluster was too slow to judge by, for {slow:.0f} s.\nTry fewer jobs: -j 1."
     return ""
 

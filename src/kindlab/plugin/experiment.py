@@ -39,6 +39,8 @@ class Experiment:
     may_change_nodes: bool = False  # it then has the cluster to itself
     has_turn: bool = False
     limit_began: float = 0  # each page of a sequence has the time limit to itself
+    # Of a page: from its first step to each stale one. What kindlab does around them is no cause.
+    stale_spans: list[tuple[float, float]] | None = None
     only_warns: bool = False  # of a page whose output differs
 
     @property

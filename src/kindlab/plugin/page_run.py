@@ -5,6 +5,7 @@ leaves the others their accounts. So no page runs twice, whichever worker has it
 """
 
 import pickle
+import time
 from itertools import chain
 from pathlib import Path
 
@@ -43,7 +44,10 @@ def run_page(request: pytest.FixtureRequest) -> None:
         channel_of(item.config).await_everything()
         cluster = request.getfixturevalue("_cluster")
         left = _place_of(page, item)
-        told = pickle.loads(left.read_bytes()) if left.exists() else _run(page, item, cluster)
+        if left.exists():  # only if the cluster was well meanwhile
+            told, experiment.stale_spans = pickle.loads(left.read_bytes()), []
+        else:
+            told = _run(page, item, cluster)
     else:
         told = account.of_unrun(page)
     experiment.evidence, experiment.result.steps = told.evidence, told.steps
@@ -82,9 +86,12 @@ def _run(page: Page, item: pytest.Item, cluster: Cluster) -> Account:
     experiment, accounts = experiment_of(item), {}
     api = Api(cluster.kubeconfig, channel_of(item.config).folder)
     with visit.session_for(last, host, api, lacks, charts) as session:
+        began, spans = time.monotonic(), []
         for each in last.sequence:
             experiment.limit_from_now()
-            accounts[each] = account.of(Runner(session, each).run())
+            accounts[each] = account.of(outcomes := Runner(session, each).run())
+            spans += [(began, outcome.judged) for outcome in outcomes if outcome.is_stale]
+    experiment.stale_spans = spans
     if len(later) > 1 and not blame.machine_trouble(item, experiment, has_failed=True):
         for each, told in accounts.items():
             files.replace(_place_of(each, item), pickle.dumps(told))

@@ -1,5 +1,6 @@
 """What became of a step."""
 
+import time
 from dataclasses import dataclass, field
 
 from kindlab.claims.verdict import STALE, Status
@@ -18,6 +19,7 @@ class Outcome:
     comparison: Comparison | None = None
     typed: str = ""  # the command as it was run, if it was
     seconds: float = 0
+    judged: float = field(default_factory=time.monotonic)  # when
     secrets: set[str] = field(default_factory=set)  # that the cluster held at the time
 
     @property
