@@ -1,5 +1,6 @@
-"""What kindlab.toml, and an add-on's file, may hold. docs/guides/courses.md describes each key.
+"""What kindlab.toml, and an add-on's file, may hold.
 
+The text under each key is its entry in docs/reference/kindlab-toml.md.
 Paths come out absolute, so that nothing else needs to know which file gave them.
 """
 
@@ -82,16 +83,27 @@ Function = Annotated[str, Rule(_function)]
 @dataclass(frozen=True)
 class ChartPin(Section):
     path: Existing = ""
+    """The chart's folder or archive, if the course has its own."""
     repository: Repository = ""
-    also_at: list[Repository] = field(default_factory=list)  # where else a page may ask for it
+    """The HTTP or OCI repository that publishes the chart."""
+    also_at: list[Repository] = field(default_factory=list)
+    """Further repositories at which a page may ask for it."""
     url: Url = ""
-    name: Name = ""  # in the repository, if it is not the table's
+    """The address of its archive, in which `{version}` is filled in."""
+    name: Name = ""
+    """Its name in the repository, if that is not the name of this table."""
     version: Annotated[str, form(r"v?\d[\w.+-]*", "a version such as 1.2.3")] = ""
+    """The version that the lessons are about."""
     sha256: Sha256 = ""
+    """The digest of its archive."""
     images: list[ImageName] = field(default_factory=list)
-    app_image: str = ""  # the pinned image whose tag is the chart's appVersion
-    tag_value: str = ""  # the chart's value that sets that tag
-    canary: Function = ""  # gives the pins that must move with a newer chart
+    """Images that it cannot do without."""
+    app_image: str = ""
+    """The name of the pinned image whose tag follows the chart's `appVersion`."""
+    tag_value: str = ""
+    """The chart's value that sets that image's tag."""
+    canary: Function = ""
+    """`FILE.py:FUNCTION`, which gives the pins that must move with a newer chart."""
 
     @property
     def repositories(self) -> list[str]:
@@ -105,24 +117,39 @@ class ChartPin(Section):
 @dataclass(frozen=True)
 class Release(Section):
     chart: str
+    """The name of a chart under `[charts]`."""
     name: Name = ""
+    """The release's name. The default is the chart's."""
     values: list[Existing] = field(default_factory=list)
+    """Its values files."""
 
 
 @dataclass(frozen=True)
 class Need(Section):
     title: str = ""
+    """What kindlab calls it while it is being installed."""
     version: Version = ""
+    """Its version, for reports and errata. The default is that of its first chart or bundle."""
     implies: list[str] = field(default_factory=list)
+    """Other needs, which are met first. `api` and `pods` follow from the keys below."""
     images: list[ImageName] = field(default_factory=list)
+    """Images to load, besides those that its manifests and charts name."""
     namespace: Name = ""
+    """Where it is installed, instead of `default`. A pod that dies there is a machine fault."""
     bundles: list[str] = field(default_factory=list)
+    """Pinned sets of manifests to apply."""
     fallback: list[Existing] = field(default_factory=list)
+    """Manifests to apply instead where the bundles cannot be had."""
     manifests: list[Manifest] = field(default_factory=list)
+    """Files, folders or URLs, applied server-side. `image: pin:NAME` in them is a pinned image."""
     charts: list[Release] = field(default_factory=list)
+    """Helm releases to install."""
     install: Function = ""
+    """`FILE.py:FUNCTION`, for anything else. It gets a `kindlab.InstallContext`."""
     ready: list[Annotated[str, Rule(_kubectl_words)]] = field(default_factory=list)
+    """kubectl commands, each repeated until it succeeds, once the CRDs and workloads are ready."""
     time_limit: Annotated[int, _between(1, 3600)] = 180
+    """How many seconds each of those waits may take."""
 
     @property
     def installs_something(self) -> bool:
@@ -137,31 +164,52 @@ class Need(Section):
 @dataclass(frozen=True)
 class Matrix(Section):
     kubernetes: list[str] = field(default_factory=list)
+    """The Kubernetes versions that the nightly run tries. The default is every pinned one."""
     helm: list[str] = field(default_factory=list)
+    """The same for Helm. If either list lacks kindlab's default, its newest is the default."""
 
 
 @dataclass(frozen=True)
 class ClusterSection(Section):
     workers: Annotated[int, _between(0, MOST_WORKERS)] = 0
+    """How many worker nodes to add, up to nine."""
     config: Existing = ""
-    needs: list[str] = field(default_factory=list)  # which `kindlab up` meets
+    """A kind config, to use instead of `workers`."""
+    needs: list[str] = field(default_factory=list)
+    """The needs that `kindlab up` meets without being asked."""
 
 
 @dataclass(frozen=True)
 class Declaration(Section):
     labs: Annotated[str, Rule(_resolved)] = ""
+    """The folder of the labs, by default `labs`. Their files go in `manifests/` beside it."""
     lessons: Annotated[str, Rule(_resolved)] = ""
+    """The folder of the lessons' texts, which need not exist. The default is the pages."""
     pages: list[str] = field(default_factory=list)
+    """Patterns that match the course's pages. A page with no command is left out."""
     sequences: list[list[Existing]] = field(default_factory=list)
+    """Lists of pages that continue one another."""
     output: Annotated[str, form("fail|warn", "fail or warn")] = "fail"
+    """With `warn`, a page whose output differs is an `erratum`, and fails no run."""
     urls: dict[Url, Existing] = field(default_factory=dict)
+    """Addresses that pages use, each with the file or folder that stands for it."""
     hosts: list[Host] = field(default_factory=list)
+    """Names or IPv4 addresses that pages may reach besides the cluster. `*` allows all."""
     addons: list[str] = field(default_factory=list)
+    """Bundled add-ons that `doctor`, `lock` and the nightly run should look at."""
     images: list[ImageName] = field(default_factory=list)
+    """Images that any claim with a cluster may use."""
     missing_images: list[ImageName] = field(default_factory=list)
+    """Images that the lessons mean to be missing."""
     matrix: Matrix = field(default_factory=Matrix)
+    """The versions that the course is for."""
     cluster: ClusterSection = field(default_factory=ClusterSection)
+    """The cluster's nodes, and what a kept cluster starts with."""
     charts: dict[Name, ChartPin] = field(default_factory=dict)
+    """A chart that pages and claims may ask for, as the need `chart:NAME`."""
     needs: dict[Name, Need] = field(default_factory=dict)
-    pins: dict[str, Any] = field(default_factory=dict)  # checked once laid over kindlab's own
+    """Something to install once in a cluster. Its parts go in the order of its keys."""
+    pins: dict[str, Any] = field(default_factory=dict)
+    """The course's own pins, in the format of a `--pins` file. They count as no substitution."""
     recipes: Existing = ""
+    """A folder of recipes for the images that `--sources packages` assembles."""

@@ -8,4 +8,5 @@ class ChartFile:
     path: str
     version: str
     app_version: str
-    overrides: tuple[str, ...]  # Helm arguments that the loaded image calls for
+    overrides: tuple[str, ...]
+    """Helm arguments that the loaded image calls for. Pass them to an install."""

@@ -52,7 +52,11 @@ class _OnlyCallable:
 
 
 class Fields(dict[str, Any]):
-    """A missing field fails the experiment, so that a typing slip cannot pass for "empty"."""
+    """A Kubernetes object: a dict that also reads as `pod.status.phase`.
+
+    A missing field fails the experiment, so that a typing slip cannot pass for "empty". Inside a
+    wait it means "not yet". Use `.get()` for a field that may be absent.
+    """
 
     items: Any = _FieldOrMethod()
     keys: Any = _FieldOrMethod()

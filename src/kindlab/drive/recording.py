@@ -32,8 +32,11 @@ class Timeline:
 
     title: str
     bounds: Bounds
+    """`max_pods` and `min_available`, as the Deployment's settings give them."""
     states: list[State] = field(default_factory=list)
+    """Each has `seconds`, `replica_sets`, and `counts(image)`: desired, ready and available."""
     pod_states: list[PodsState] = field(default_factory=list)
+    """The pods, terminating ones included. They may lag behind `states`."""
 
     @property
     def most_desired(self) -> int:

@@ -30,7 +30,9 @@ _ARTICLES = ("a", "an", "the", "un", "une", "le", "la", "l", "một")
 
 @dataclass(frozen=True)
 class Form:
-    read: Callable[[str], str | None]  # gives the answer's usual spelling, or None
+    """How an answer is read. `read(text)` returns its usual spelling, or None."""
+
+    read: Callable[[str], str | None]
     accepted: str  # for a learner whose answer it cannot read
 
     def of(self, answers: Answers, key: str) -> str:

@@ -12,12 +12,18 @@ from kindlab.text.translation import tr
 
 @dataclass(frozen=True)
 class Question:
+    """A question with one right answer.
+
+    `look` is said to a wrong answer, and `mistakes` has what to say to typical ones. `also` has
+    other ways to put the right one. With no `form`, any text can be read.
+    """
+
     text: str
     right: str
-    look: str  # what to say to a wrong answer
-    also: Sequence[str] = ()  # other ways to put the right one
-    mistakes: Mapping[str, str] = field(default_factory=dict)  # what to say to a typical slip
-    form: Form | None = None  # with none, any text can be read
+    look: str
+    also: Sequence[str] = ()
+    mistakes: Mapping[str, str] = field(default_factory=dict)
+    form: Form | None = None
 
     def __post_init__(self) -> None:
         mistakes = {wrong: tr(why) for wrong, why in self.mistakes.items()}

@@ -57,12 +57,15 @@ class Unproven(Blocked):
 
 
 def expect(holds: object, expected: str, *, found: str, look: str) -> None:
+    """Raises `Unsolved` unless it holds. `look` says what to look at next."""
     if not holds:
         raise Unsolved(expected, found, look)
 
 
 @dataclass(frozen=True)
 class Solution:
+    """What `solve` shows and applies. Commands have no pipes, and name their namespace."""
+
     why: str
     commands: Sequence[str] = ()  # of kubectl or helm, with no pipes; run in the learner's folder
     files: Mapping[str, str] = field(default_factory=dict)

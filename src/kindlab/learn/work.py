@@ -25,21 +25,29 @@ if TYPE_CHECKING:
 
 @dataclass
 class Work:
+    """What a check may look at. `get` and `release` fail the check if the thing is missing."""
+
     task: Task
     folder: Folder
+    """The learner's folder. `read(name)` gives a YAML file, in which a value may have any type."""
     namespace: str
-    facts: Mapping[str, str]  # what the task's scene returned
+    """The namespace in use, which `--namespace` can change."""
+    facts: Mapping[str, str]
+    """What the task's scene returned."""
     _reader: Callable[[], Api]
     _supplier: Callable[[], "Supplier"]
-    scratch: Path  # a private folder, which goes when the command ends
+    scratch: Path
+    """A private folder, which goes when the command ends."""
     _command: Callable[[str, str], str]  # spells one of kindlab's, with the learner's flags
 
     @cached_property
     def api(self) -> Api:
+        """Reads the cluster with `get`, `find`, `all` and `pods`."""
         return self._reader().within(self.namespace)
 
     @cached_property
     def answers(self) -> Answers:
+        """`text_of(key)` is an answer as it was spelled, and `quote_of(key)` adds key and line."""
         return answers.of(self.task, self.folder)
 
     @property
@@ -49,7 +57,11 @@ class Work:
 
     @property
     def offline_helm(self) -> "OfflineHelm":
-        """The real Helm, with no cluster and no network."""
+        """The real Helm, with no cluster and no network.
+
+        `ask(*words)` returns its `stdout`, `stderr` and `refusal`. It does not screen a learner's
+        words for you.
+        """
         from kindlab.learn.offline_helm import OfflineHelm  # most checks can spare its imports
 
         return OfflineHelm(self.supplier, self.scratch)
@@ -103,7 +115,10 @@ class Work:
         return revisions
 
     def chart(self, name: str) -> "Chart":
-        """A pinned chart, or what stands in for it. A check never downloads it."""
+        """A pinned chart, with `archive`, `version`, `app_version` and `is_pinned`.
+
+        A check never downloads one, and gets an `EnvironmentFailure` if it is not at hand.
+        """
         return self.supplier.chart(name)
 
     def chart_overrides(self, name: str) -> tuple[str, ...]:
@@ -111,7 +126,7 @@ class Work:
         return self.supplier.chart_overrides(name)
 
     def bundle(self, name: str) -> list[Path]:
-        """A pinned set of files, such as CRDs."""
+        """A pinned set of files, such as CRDs. A check never downloads these either."""
         return self.supplier.bundle(name)
 
     def pinned_chart_version(self, name: str) -> str:

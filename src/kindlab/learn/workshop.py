@@ -20,8 +20,11 @@ from kindlab.text.translation import tr
 
 @dataclass
 class Workshop(Work):
+    """What a scene, a preparation or a solution gets: all of `Work`, and the tools."""
+
     connection: Connection | None
-    manifests: Path  # the lab's folder of manifests
+    manifests: Path
+    """The lab's folder of manifests."""
     may_hand_over: bool = True  # not for a solution that is only shown
 
     @cached_property

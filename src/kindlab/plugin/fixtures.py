@@ -1,4 +1,4 @@
-"""The words that experiments are written in. docs/guides/experiments.md describes each."""
+"""The fixtures that experiments are written with. Their docstrings go into the manual."""
 
 from collections.abc import Callable, Iterator
 
@@ -68,7 +68,11 @@ def namespace(api: Api) -> str:
 
 @pytest.fixture
 def shell(_experiment: Experiment, request: pytest.FixtureRequest) -> Iterator[Shell]:
-    """Runs pipelines and writes files, in a private copy of manifests/LAB/."""
+    """Runs bash and writes files, in a private copy of `manifests/LAB/`.
+
+    Only this fixture understands `>` and `|`. If a script overlooks a failure before its last
+    command, the report gets a warning.
+    """
     if "api" in _experiment.claim.all_needs:
         request.getfixturevalue("api")
     with workspace.own_shell(request.node) as private:
@@ -77,25 +81,33 @@ def shell(_experiment: Experiment, request: pytest.FixtureRequest) -> Iterator[S
 
 @pytest.fixture
 def helm(shell: Shell) -> Helm:
-    """Helm. It reaches the cluster only if the claim needs one."""
+    """Runs Helm, as in `helm("install db ./store", path)`.
+
+    The first argument is split like a shell line, and later ones are passed whole. A status other
+    than 0 fails the experiment, unless you pass `check=False`. Helm reaches the cluster only if the
+    claim needs one.
+    """
     return Helm(shell)
 
 
 @pytest.fixture
 def kubectl(shell: Shell, namespace: str) -> Kubectl:
-    """kubectl, in the experiment's namespace."""
+    """Runs kubectl in the experiment's namespace. It is called in the same way as `helm`."""
     return Kubectl(shell, namespace)
 
 
 @pytest.fixture
 def demo(shell: Shell) -> Demo:
-    """Runs the commands that go on the author's sheet, in an empty folder."""
+    """Runs the commands that go on the author's errata sheet. Each call is a new bash."""
     return Demo(shell)
 
 
 @pytest.fixture
 def as_written(_experiment: Experiment, _prepared: Prepared) -> AsWritten:
-    """Records whether the statement that an erratum disputes has held."""
+    """`as_written(holds)` records, and returns, whether the statement of the lesson has held.
+
+    If the claim has several errata, pass the one that is meant as well.
+    """
     is_control = _experiment.result.control is not None
     _experiment.as_written = AsWritten(_experiment.claim, _prepared.all_versions, is_control)
     return _experiment.as_written
@@ -117,26 +129,32 @@ def internet(_experiment: Experiment) -> Internet:
 
 @pytest.fixture
 def evidence(_experiment: Experiment) -> Evidence:
-    """Adds notes and unasserted figures to the report."""
+    """Adds notes and figures to the report.
+
+    Give the lesson's own figure only if the experiment ran with the lesson's own settings.
+    """
     return _experiment.evidence
 
 
 @pytest.fixture
 def control(_experiment: Experiment) -> bool:
-    """True under --controls, when the experiment must change its premise."""
+    """True under `--controls`, when the experiment must change its premise."""
     _experiment.has_read_control = True
     return _experiment.result.control is not None
 
 
 @pytest.fixture
 def versions(_prepared: Prepared) -> dict[str, Version]:
-    """The versions in use: `versions["helm"].major`."""
+    """The versions in use, as in `versions["helm"].major`.
+
+    It also has `kubernetes`, `kubectl`, and the claim's charts and add-ons by name.
+    """
     return {name: release_of(version) for name, version in _prepared.all_versions.items()}
 
 
 @pytest.fixture
 def pace(pytestconfig: pytest.Config) -> Callable[..., int]:
-    """Picks a figure by --pace: `pace(lesson=30, fast=8)`."""
+    """Picks a figure by `--pace`, as in `pace(lesson=30, fast=8)`."""
 
     def pick(*, lesson: int, fast: int) -> int:
         return lesson if run_options(pytestconfig).settings.pace == "lesson" else fast

@@ -13,7 +13,7 @@ from kindlab.plugin.session import prepared_of
 
 @pytest.fixture
 def registry(_experiment: Experiment, request: pytest.FixtureRequest) -> Iterator[OciRegistry]:
-    """An empty OCI registry on loopback."""
+    """An empty OCI registry: the pod `registry`, forwarded to loopback. Use `--plain-http`."""
     require(_experiment, "registry")
     image = prepared_of(request.node).pinned_images["registry"]
     helm, kubectl, wait = map(request.getfixturevalue, ("helm", "kubectl", "wait"))
