@@ -66,6 +66,7 @@ def _request(
     junitxml: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.", rich_help_panel=_PYTEST)
     ] = None,
+    assume: Annotated[list[str] | None, typer.Option(hidden=True)] = None,  # for `kindlab bisect`
 ) -> Request:
     """Run pages and experiments, and give a verdict on each."""
     return Request(
@@ -88,6 +89,7 @@ def _request(
         lf=last_failed,
         pdb=pdb,
         junitxml=junitxml and junitxml.expanduser(),
+        assume=assume or (),
     )
 
 

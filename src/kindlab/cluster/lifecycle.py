@@ -4,10 +4,11 @@ A run holds its cluster's lock for as long as it lives. A cluster that is noted 
 whose lock is free, is therefore one that a killed run left behind. Any other counts as kept.
 """
 
+import fcntl
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -37,8 +38,11 @@ class Clusters:
 
     @contextmanager
     def running(self, name: str, keep: bool) -> Iterator[Cluster]:
-        """A kept cluster of that name if there is one, else a new one."""
+        """A kept or lent cluster of that name if there is one, else a new one."""
         cluster = self.named(name)
+        if locks.is_flocked(cluster.loan_note):
+            yield cluster
+            return
         with ExitStack() as ownership:
             ownership.enter_context(locks.held(self._lock(name), f"the cluster {name}"))
             if (nodes := self._own_nodes(name)) and not cluster.is_temporary:
@@ -68,6 +72,14 @@ class Clusters:
             finally:
                 if not (keep and cluster.is_kept):
                     self._delete(cluster)
+
+    @contextmanager
+    def lent(self, name: str) -> Iterator[Cluster]:
+        """For several runs in a row. A new cluster is still temporary, and goes with the block."""
+        with self.running(name, keep=False) as cluster:
+            loan = locks.flocked(cluster.loan_note, fcntl.LOCK_SH, f"the cluster {name}")
+            with nullcontext() if cluster.is_kept else loan:
+                yield cluster
 
     def names(self) -> set[str]:
         """Every cluster of which something is left in this engine."""

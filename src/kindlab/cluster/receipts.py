@@ -37,6 +37,12 @@ class Receipt:
         files.replace(folder / f"need-{need}.json", json.dumps(vars(self)))
 
 
+def discard_all(folder: Path) -> None:
+    """Every need will be installed anew."""
+    for file in folder.glob("need-*.json"):
+        file.unlink()
+
+
 def covers(folder: Path, name: str, released_from: str | None = None) -> bool:
     """Whether a need made the cluster-scoped object of that name, or has a release there."""
     needs = (file.stem.removeprefix("need-") for file in folder.glob("need-*.json"))

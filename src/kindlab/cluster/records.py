@@ -39,6 +39,11 @@ class Cluster:
         return self.folder / "kind"
 
     @property
+    def loan_note(self) -> Path:
+        """While the maker of a temporary cluster holds a lock on this, other runs may use it."""
+        return self.folder / "lent"
+
+    @property
     def is_kept(self) -> bool:
         return self._kept_record.exists()
 

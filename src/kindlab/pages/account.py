@@ -88,6 +88,7 @@ def _transcribe(outcome: Outcome, evidence: Evidence, *, is_secret: bool) -> Non
     elif outcome.typed:
         text = MARK if is_secret else printed.text
         evidence.command(Finished(outcome.typed, printed.status, text, "", outcome.seconds))
+        evidence.transcript[-1]["line"] = step.line
     for line in _DEPRECATED.findall(printed.text) if outcome.status == Status.RAN else []:
         evidence.warn(f"Line {step.line}: {line.strip()}")
 

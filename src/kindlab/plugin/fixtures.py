@@ -144,12 +144,16 @@ def control(_experiment: Experiment) -> bool:
 
 
 @pytest.fixture
-def versions(_prepared: Prepared) -> dict[str, Version]:
+def versions(
+    _experiment: Experiment, _prepared: Prepared, pytestconfig: pytest.Config
+) -> dict[str, Version]:
     """The versions in use, as in `versions["helm"].major`.
 
     It also has `kubernetes`, `kubectl`, and the claim's charts and add-ons by name.
     """
-    return {name: release_of(version) for name, version in _prepared.all_versions.items()}
+    _experiment.result.reads_versions = True
+    assumed = dict(each.partition("=")[::2] for each in pytestconfig.getoption("kindlab_assume"))
+    return {name: release_of(it) for name, it in (_prepared.all_versions | assumed).items()}
 
 
 @pytest.fixture

@@ -108,6 +108,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     # What `kindlab run` tells the plugin.
     group.addoption("--kindlab-output", action="store_true", help=argparse.SUPPRESS)
+    group.addoption("--kindlab-assume", action="append", default=[], help=argparse.SUPPRESS)
     group.addoption("--kindlab-select", type=Path, help=argparse.SUPPRESS)
     group.addoption("--kindlab-report-copy", type=Path, help=argparse.SUPPRESS)
 

@@ -53,6 +53,7 @@ class Result:
     applies: bool = True  # if not, it is blocked, and nothing could unblock it
     passages: list[dict[str, Any]] = field(default_factory=list)
     lesson: dict[str, Any] = field(default_factory=dict)
+    reads_versions: bool = False  # what its experiment expects may then depend on them
 
     @property
     def lab(self) -> str:

@@ -43,13 +43,13 @@ def to_paste(result: Result, namespace: str) -> str:
     if result.namespace:
         start += [f"kubectl create namespace {namespace}"]
         start += [f"kubectl config set-context --current --namespace={namespace}"]
-    steps = (_plain(step, result.namespace, namespace) for step in result.demo)
+    steps = (tidied(step, result.namespace, namespace) for step in result.demo)
     return "\n".join([*start, *(with_input(step["command"], step["stdin"]) for step in steps)])
 
 
 def shown(result: Result, namespace: str) -> str:
     """The steps of its demo that make the point, as a terminal showed them."""
-    steps = (_plain(step, result.namespace, namespace) for step in result.demo if "output" in step)
+    steps = (tidied(step, result.namespace, namespace) for step in result.demo if "output" in step)
     return "\n".join(
         f"$ {textwrap.indent(step['command'], '  ').lstrip()}\n{step['output']}".rstrip()
         for step in steps
@@ -58,13 +58,15 @@ def shown(result: Result, namespace: str) -> str:
 
 def as_typed(result: Result) -> str:
     """For a claim with no demo: its whole transcript, with what was printed in comments."""
-    steps = (_plain(step, result.namespace, NAMESPACE) for step in result.transcript)
+    steps = (tidied(step, result.namespace, NAMESPACE) for step in result.transcript)
     told = ("\n".join(_lines(step)) for step in steps)
     # An experiment that polls reads the same thing again and again.
     return "\n".join(text for text, _ in groupby(filter(None, told)))
 
 
-def _plain(step: dict[str, Any], namespace: str | None, instead: str) -> dict[str, Any]:
+def tidied(step: dict[str, Any], namespace: str | None, instead: str) -> dict[str, Any]:
+    """A step without the paths and the namespace that only this run had."""
+
     def tidy(text: str) -> str:
         for pattern, plain in _PATHS.items():
             text = pattern.sub(plain, text)

@@ -59,6 +59,7 @@ def run(request: Request) -> int:
 def _for_pytest(request: Request) -> list[str]:
     names = ("report", "cell", "canary", "shard", "strict", "controls", "lf", "pdb", "junitxml")
     own = {name: getattr(request, name) for name in names} | {"update_pages": request.update}
+    own["kindlab_assume"] = request.assume
     return [*as_flags({**request.settings, **own}), *request.ordering()]
 
 

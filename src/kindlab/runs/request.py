@@ -30,6 +30,7 @@ class Request:
     lf: bool = False
     pdb: bool = False
     junitxml: Path | None = None
+    assume: Sequence[str] = ()  # NAME=VERSION, which the `versions` fixture gives, whatever runs
 
     def arguments(self) -> list[str]:
         """Those that ask `kindlab run` for it."""
