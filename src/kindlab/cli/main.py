@@ -22,6 +22,7 @@ app = typer.Typer(
 _LEARNERS, _MAINTAINERS = "Learners", "Maintainers"
 # Where each command is defined, and its panel in the help.
 _COMMANDS = {
+    "init": ("init.init", None),
     "run": ("run.run", None),
     "plan": ("plan.plan", None),
     "list": ("listing.list_claims", None),
@@ -43,6 +44,7 @@ _COMMANDS = {
     "follow": ("follow.follow", _LEARNERS),
     "predict": ("predict.predict", _LEARNERS),
     "new": ("new.new", _MAINTAINERS),
+    "bisect": ("bisect.bisect", _MAINTAINERS),
     "anchor": ("anchor.anchor", _MAINTAINERS),
     "coverage": ("coverage.coverage", _MAINTAINERS),
     "translations": ("translations.translations", _MAINTAINERS),

@@ -1,14 +1,15 @@
 """What changed between two reports: the verdicts, and the versions that may be the cause."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from kindlab.claims.verdict import Verdict
 from kindlab.errors import UsageError
+from kindlab.report import diff_bisections
 from kindlab.report.failure import headline
-from kindlab.report.model import Report, Result, counted, version_labels
+from kindlab.report.model import Report, Result, counted, left_out_of, version_labels
 
 
 class Kind(StrEnum):
@@ -62,7 +63,9 @@ class Diff:
     versions: list[VersionChange] = field(default_factory=list)
     substitutions: list[VersionChange] = field(default_factory=list)
     claims: dict[Kind, list[ClaimChange]] = field(default_factory=lambda: {k: [] for k in Kind})
+    left_out: list[str] = field(default_factory=list)  # of either report, by --changed
     worse: bool = False  # outside the canaries
+    bisect: list[str] = field(default_factory=list)  # commands that find the release at fault
 
 
 def compare(old: Sequence[Report], new: Sequence[Report]) -> Diff:
@@ -76,16 +79,19 @@ def compare(old: Sequence[Report], new: Sequence[Report]) -> Diff:
     diff = Diff(first=not old, cells=[cell.label for cell in new])
     diff.new_cells = [label for label in diff.cells if old and label not in earlier]
     diff.missing_cells = [label for label in earlier if label not in diff.cells]
+    diff.left_out = left_out_of([*old, *new])
     counting = {cell.label for cell in counted(new)}
     for cell in new:
         before = earlier.get(cell.label)
         for kind, change in _claim_changes(before, cell, cell.label not in counting):
             _note(diff.claims[kind], change, cell.label)
         if before:
-            for moved in _differences(_versions(before), _versions(cell)):
+            for moved in _differences(_versions, before, cell):
                 _note(diff.versions, moved, cell.label)
-            for moved in _differences(_substitutions(before), _substitutions(cell)):
+            for moved in _differences(_substitutions, before, cell):
                 _note(diff.substitutions, moved, cell.label)
+            diff.bisect += diff_bisections.between(before, cell)
+    diff.bisect = list(dict.fromkeys([*diff.bisect, *diff_bisections.of_canaries(new)]))
     diff.worse = any(not earlier[label].canary for label in diff.missing_cells) or any(
         not change.canary for kind in _WORSE for change in diff.claims[kind]
     )
@@ -100,10 +106,11 @@ def _claim_changes(
         old = olds.pop(new.id, None)
         kind = _kind(old, new, cell.fails_on(new))
         # With nothing to compare with, all is new: only what fails is news.
-        if kind and (before or cell.fails_on(new)):
+        if kind and ((before and new.id not in before.left_out) or cell.fails_on(new)):
             was, detail = old.verdict if old else None, _detail(old, new, kind)
             yield kind, ClaimChange(new.id, was, new.verdict, detail, canary)
-    for claim_id in dict.fromkeys([*olds, *cell.not_run]):
+    lost = [claim_id for claim_id in olds if claim_id not in cell.left_out]
+    for claim_id in dict.fromkeys([*lost, *cell.not_run]):
         verdict = olds[claim_id].verdict if claim_id in olds else None
         detail = "It was selected, but not run." if claim_id in cell.not_run else ""
         yield Kind.MISSING, ClaimChange(claim_id, verdict, None, detail, canary)
@@ -148,9 +155,14 @@ def _substitutions(cell: Report) -> dict[str, str]:
     return {f"{c['what']} {c['pinned']}": c["used"] for c in cell.environment["substitutions"]}
 
 
-def _differences(old: dict[str, str], new: dict[str, str]) -> Iterator[VersionChange]:
+def _differences(
+    facts: Callable[[Report], dict[str, str]], before: Report, cell: Report
+) -> Iterator[VersionChange]:
+    old, new = facts(before), facts(cell)
     for what in old | new:
-        if old.get(what) != new.get(what):
+        # A run that left claims out says nothing about what only those would have used.
+        is_unknown = (what not in old and before.left_out) or (what not in new and cell.left_out)
+        if old.get(what) != new.get(what) and not is_unknown:
             yield VersionChange(what, old.get(what), new.get(what))
 
 

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from kindlab.report.diff import ClaimChange, Diff, Kind, VersionChange
-from kindlab.report.markdown import code, escaped, within
+from kindlab.report.markdown import code, escaped, fenced, within
 from kindlab.report.terminal import STYLES, show_indented
 from kindlab.text.plain import printable, shortened
 
@@ -26,6 +26,7 @@ _TITLES = {
     Kind.NEW_CLAIMS: ("New claims", ""),
     Kind.STILL_FAILING: ("Still failing", STYLES["broken"]),
 }
+_BISECT = "To find the release that changed a verdict"
 _SAYS_THE_VERDICTS = {Kind.NOW_ERRATUM, Kind.NOW_CONFIRMED, Kind.CORRECTIONS_CHANGED}
 _ROWS, _NAMES_IN_A_ROW = 20, 6
 _DETAIL_LENGTH = 180
@@ -57,6 +58,10 @@ def show(console: Console, diff: Diff) -> None:
             console.print(line, soft_wrap=True)
             for detail in row.detail.splitlines():
                 show_indented(console, shortened(detail, _DETAIL_LENGTH), 4, "dim")
+    if diff.bisect:
+        console.print(Text(_BISECT, "bold"))
+        for line in _bisections(diff):
+            console.print(Text(printable(f"  {line}")), soft_wrap=True)
 
 
 def as_markdown(diff: Diff) -> str:
@@ -70,7 +75,14 @@ def as_markdown(diff: Diff) -> str:
                 for detail in row.detail.splitlines()
             ]
         blocks.append("\n".join(lines) + "\n")
+    if diff.bisect:
+        blocks.append(f"### {_BISECT}\n\n" + fenced("\n".join(_bisections(diff)), "sh"))
     return within(_MARKDOWN_LIMIT, blocks, "Some of this is left out for its size.\n")
+
+
+def _bisections(diff: Diff) -> list[str]:
+    more = len(diff.bisect) - _ROWS
+    return diff.bisect[:_ROWS] + [f"# {more} more, which --json lists"] * (more > 0)
 
 
 def _remarks(diff: Diff) -> Iterator[str]:
@@ -81,6 +93,8 @@ def _remarks(diff: Diff) -> Iterator[str]:
         yield "No verdict changed."
     if not (diff.versions or diff.substitutions):
         yield "No version changed."
+    if diff.left_out:
+        yield f"Not compared, since --changed left them out: {len(diff.left_out)}."
 
 
 def _sections(diff: Diff) -> Iterator[tuple[str, str, list[_Row]]]:

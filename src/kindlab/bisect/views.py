@@ -1,0 +1,161 @@
+"""A finding in a terminal, with the two outputs side by side, and as JSON."""
+
+import re
+from collections.abc import Collection, Iterator
+from difflib import SequenceMatcher
+from itertools import zip_longest
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from kindlab.bisect.finding import Finding
+from kindlab.bisect.outputs import Line, Output
+from kindlab.bisect.trial import Trial
+from kindlab.report import reproduction
+from kindlab.report.terminal import show_indented
+from kindlab.text.plain import printable, shortened
+
+_CONTEXT_LINES, _MOST_ROWS, _MOST_COMMANDS = 1, 14, 3
+_LINE_LENGTH, _TITLE_LENGTH = 400, 300
+_GAP = Text("  ...", "dim")
+
+
+def as_json(finding: Finding) -> dict[str, Any]:
+    last, first, again = finding.last_same, finding.first_different, finding.next_range
+    return {
+        "id": last.claim.id,
+        "component": finding.component.name,
+        "last_same": last.release,
+        "first_different": first.release,
+        "candidates": finding.candidates,
+        "stepped_over": [
+            {"release": it, "reason": why} for it, why in finding.stepped_over.items()
+        ],
+        "changes_again": again and {"after": again.start, "by": again.end},
+        "scope": next(iter(finding.scopes.values()), None),
+        "changes": [
+            {
+                "what": last.observations[subject].title,
+                "before": last.observations[subject].status,
+                "after": first.observations[subject].status,
+                "scope": finding.scopes.get(subject),
+            }
+            for subject in finding.changes
+        ],
+        "notes": list(finding.notes()),
+    }
+
+
+def show(console: Console, finding: Finding) -> None:
+    last, first = finding.last_same, finding.first_different
+    console.print()
+    for subject in finding.changes:
+        before, after = last.observations[subject], first.observations[subject]
+        _show_pair(console, finding, before.title, before.output, after.output, subject)
+    if not last.claim.is_page:
+        for old, new in _telling_commands(last, first):
+            _show_pair(console, finding, f"$ {new.command}", old, new)
+    show_indented(console, _answer(finding), 0, "bold")
+    for note in finding.notes():
+        show_indented(console, note, 0)
+    if again := finding.next_range:
+        show_indented(console, f"It behaves differently again by {again.end}. Search `{again}`.", 0)
+    for scope in dict.fromkeys(finding.scopes.values()):
+        subjects = [subject for subject, it in finding.scopes.items() if it == scope]
+        is_the_only_one = len(subjects) == len(finding.scopes)
+        about = (
+            "" if is_the_only_one else f" ({shortened(first.observations[subjects[0]].title, 40)})"
+        )
+        console.print(Text(f"\nThe scope of an erratum{about}, as far as this range shows:"))
+        console.print(Text(f"  {scope}", "bold"), soft_wrap=True)
+
+
+def _answer(finding: Finding) -> str:
+    title, start = finding.component.title, finding.same[0]
+    last, (*unjudged, first) = finding.last_same.release, finding.candidates
+    known = f"{start.claim.id} behaves differently on {title} {first}."
+    if unjudged:
+        return (
+            f"{known} The answer is a range: it changed after {last} and no later than {first}, "
+            f"since {', '.join(unjudged)} could not be judged."
+        )
+    return f"{known} The last release before the change is {last}."
+
+
+def _show_pair(
+    console: Console,
+    finding: Finding,
+    title: str,
+    old: Output,
+    new: Output,
+    subject: Any = None,
+) -> None:
+    trials = finding.last_same, finding.first_different
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, expand=True)
+    for trial in trials:
+        status = "" if subject is None else f": {trial.observations[subject].status}"
+        heading = printable(f"{finding.component.title} {trial.release}{status}")
+        table.add_column(Text(heading), ratio=1, overflow="fold")
+    versions = trials[0].versions_with(trials[1])
+    rows = list(_rows(old.lines(versions), new.lines(versions)))
+    for row in rows[:_MOST_ROWS]:
+        table.add_row(*row)
+    if len(rows) > _MOST_ROWS:
+        table.add_row(Text(f"  ({len(rows) - _MOST_ROWS} more rows)", "dim"))
+    show_indented(console, shortened(title, _TITLE_LENGTH), 0, "bold")
+    console.print(table)
+    console.print()
+
+
+def _rows(old: list[Line], new: list[Line]) -> Iterator[tuple[Text, Text]]:
+    """The lines that differ, with their neighbours. A version counts if nothing else does."""
+    is_alike = [line.stable for line in old] == [line.stable for line in new]
+    words = ([line.text if is_alike else line.stable for line in side] for side in (old, new))
+    groups = SequenceMatcher(None, *words, autojunk=False).get_grouped_opcodes(_CONTEXT_LINES)
+    for number, group in enumerate(groups):
+        if number:
+            yield _GAP, _GAP
+        for tag, old_from, old_to, new_from, new_to in group:
+            marks = (("  ", "dim"),) * 2 if tag == "equal" else (("- ", "red"), ("+ ", "green"))
+            for left, right in zip_longest(old[old_from:old_to], new[new_from:new_to]):
+                yield _cell(left, *marks[0]), _cell(right, *marks[1])
+
+
+def _cell(line: Line | None, mark: str, style: str) -> Text:
+    if not line:
+        return Text()
+    # A table's padding would not fit into half a screen.
+    text = re.sub(r"(?<=\S)\s{2,}", "  ", line.text.expandtabs(4).rstrip())
+    cut = text[:_LINE_LENGTH] + "..." * (len(text) > _LINE_LENGTH)
+    return Text(mark + printable(cut), style)
+
+
+def _telling_commands(one: Trial, other: Trial) -> list[tuple[Output, Output]]:
+    """Those that the author's sheet shows, if they differ, or else the last that do."""
+    versions = one.versions_with(other)
+    old, new = _commands(one), _commands(other)
+    typed = ([Output("", it.command).stable(versions) for it in side] for side in (old, new))
+    pairs = [
+        (old[block.a + n], new[block.b + n])
+        for block in SequenceMatcher(None, *typed, autojunk=False).get_matching_blocks()
+        for n in range(block.size)
+    ]
+    differing = [(a, b) for a, b in pairs if a.stable(versions) != b.stable(versions)]
+    shown = {step["command"] for step in _tidied(one, one.result.demo) if "output" in step}
+    return ([pair for pair in differing if pair[0].command in shown] or differing)[-_MOST_COMMANDS:]
+
+
+def _commands(trial: Trial) -> list[Output]:
+    return [
+        Output(step["command"], f"{step['stdout']}\n{step['stderr']}\n{status}")
+        for step in _tidied(trial, trial.result.transcript)
+        if "command" in step
+        for status in [f"exit status {step['status']}" if step["status"] else ""]
+    ]
+
+
+def _tidied(trial: Trial, steps: Collection[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [reproduction.tidied(it, trial.result.namespace, reproduction.NAMESPACE) for it in steps]
