@@ -28,6 +28,12 @@ class ChartChoice:
     wanted: Path | str  # a folder or an archive, or else a version or a URL
     flag: str = "--chart"
 
+    @property
+    def version(self) -> str:
+        """If it is a version that is wanted."""
+        is_version = isinstance(self.wanted, str) and CHART_VERSION.fullmatch(self.wanted)
+        return str(self.wanted) if is_version else ""
+
     def __str__(self) -> str:
         return f"{self.name}={self.wanted}"
 
@@ -41,6 +47,7 @@ class Settings:
     conda_channel: str = "conda-forge"
     debian_mirror: str | None = None
     offline: bool = False
+    why_offline: str = "--offline forbids fetching it"
     no_install: bool = False
     pins: Path | None = None
     helm: str | None = None
@@ -231,9 +238,11 @@ def _choice(help_text: str, *choices: str) -> Option:
 
 
 OPTIONS = {
-    "helm": Option("3|4", str, "Helm's major version. Default: 4."),
+    "helm": Option("VERSION", str, "3 or 4 as pinned, or one release, such as 4.1.0. Default: 4."),
     "helm_bin": Option("PATH", _program, "Use this Helm instead of the pinned one."),
-    "kubernetes": Option("VERSION", str, "A pinned Kubernetes, 1.33 to 1.37. Default: 1.34."),
+    "kubernetes": Option(
+        "VERSION", str, "1.33 to 1.37 as pinned, or one release, such as 1.34.0. Default: 1.34."
+    ),
     "chart": Option(
         "NAME=CHART", _named_chart, "Another version, folder, archive or URL for a chart.", True
     ),

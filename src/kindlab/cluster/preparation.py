@@ -246,8 +246,7 @@ class Preparation:
 
     def _observe(self, name: str, expected: str, said: str) -> None:
         self.prepared.versions[name] = said
-        if said != expected:
-            self._supplier.substitute(name, expected, said, "as it says itself")
+        self._supplier.observe(name, expected, said)
 
     def _wanted(self, *needs: str) -> bool:
         stops = self.prepared.obstacle_to

@@ -39,6 +39,9 @@ class Tool:
     def own_version(self, program: str) -> str:
         """What it says of itself, which a pin or a package's name may belie."""
         answer = process.run([self.path, *_ASK_VERSION[program]], env={}, timeout=60)
+        # conda-forge's older builds of Helm leave out the patch, as in v3.14+unreleased.
+        if answer.stdout.startswith(f"v{self.version.rpartition('.')[0]}+"):
+            return self.version
         return version_in(answer.stdout, str(self.path))
 
 

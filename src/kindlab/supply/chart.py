@@ -4,7 +4,8 @@ import re
 import shutil
 import tarfile
 import zlib
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,9 +19,10 @@ from kindlab.settings import CHART_VERSION
 from kindlab.supply.artifacts import Chart
 from kindlab.supply.cache import content_sha256, fingerprint, sha256_of
 from kindlab.supply.chart_archive import chart_yaml
-from kindlab.supply.chart_publisher import Publisher
+from kindlab.supply.chart_publisher import NotListed, Publisher
 from kindlab.supply.download import Downloads
 
+_KEPT = "kept-"
 _NOT_A_CHART = (
     *(tarfile.TarError, zlib.error, EOFError, OSError),
     *(yaml.YAMLError, LookupError, TypeError, ValueError),
@@ -52,10 +54,14 @@ class ChartSource:
                 f"The chart {self.name} has no repository in which to find the version {wanted}.",
                 f"Give a folder or an archive: --chart {self.name}=PATH",
             )
+        if wanted:
+            return self._exactly(wanted)
         try:
-            return self._describe(self._by_version(wanted or self.pin.version))
+            return self._describe(self._by_version(self.pin.version))
+        except NotListed as wrong:
+            raise UsageError(wrong.cause, "Check the version.") from None
         except Unavailable as missing:
-            if not wanted and (kept := self.downloads.remembered(f"{self._folder}/kept")):
+            if kept := self.downloads.remembered(f"{self._folder}/kept"):
                 return self._describe(kept)
             raise Unavailable(
                 missing.cause,
@@ -65,8 +71,21 @@ class ChartSource:
 
     def keep(self, chart: Chart) -> None:
         """Makes this the chart for later runs that cannot have the pinned one."""
-        for pointer in ("kept", chart.version):
+        for pointer in ("kept", f"{_KEPT}{chart.version.removeprefix('v')}"):
             self.downloads.cache.write(f"{self._folder}/{pointer}", chart.archive.name)
+
+    def versions(self) -> set[str]:
+        """Those that the publisher lists if it may be asked, and those that are here already."""
+        asks = self._asks_publisher and self.pin.repository
+        found = set(self.publisher.releases() if asks else ())
+        pointers = (self.downloads.cache.root / self._folder).glob("*.*.*")
+        here = {pointer.name.removeprefix(_KEPT) for pointer in pointers}
+        here |= {*self._in_mirror(), self.pin.version}
+        return found | {version for version in here - found if self._copy_of(version)}
+
+    @property
+    def _asks_publisher(self) -> bool:
+        return self.may_download and not self.downloads.settings.offline
 
     @property
     def _folder(self) -> str:
@@ -74,25 +93,50 @@ class ChartSource:
         folder, origin = f"charts/{self.name}", (self.publisher.address, self.publisher.name)
         return old_names.CACHE_FOLDERS.get(folder, f"{folder}-{fingerprint(origin)}")
 
+    def _exactly(self, version: str) -> Chart:
+        chart = self._describe(self._by_version(version))
+        if not _is_same(chart.version, version):
+            raise Unavailable(f"The archive for it holds the version {chart.version}.")
+        return chart
+
     def _by_version(self, version: str) -> Path:
-        is_pinned = version.removeprefix("v") == self.pin.version.removeprefix("v")
-        version, sha256 = (self.pin.version, self.pin.sha256) if is_pinned else (version, "")
-        if found := self.downloads.local(sha256) if sha256 else self._unpinned_copy(version):
+        if found := self._copy_of(version):
             return found
         if not self.may_download:
             raise Unavailable(
                 f"The chart {self.name} {version} is in neither the cache nor the mirror, "
-                "and --sources packages does not contact its publisher."
+                "and --sources packages does not contact its publisher.",
+                f"Use --sources upstream, or put {self.publisher.name}-{version}.tgz "
+                "in the --mirror folder.",
             )
+        is_pinned = _is_same(version, self.pin.version)
+        version, sha256 = (self.pin.version, self.pin.sha256) if is_pinned else (version, "")
         archive = self.publisher.download(version, sha256)
         self.downloads.cache.write(f"{self._folder}/{version}", archive.name)
         return archive
 
-    def _unpinned_copy(self, version: str) -> Path | None:
-        mirror = self.downloads.settings.mirror
-        for archive in mirror.rglob(f"{self.publisher.name}-{version}.tgz") if mirror else ():
-            return self._stored(archive)
-        return self.downloads.remembered(f"{self._folder}/{version}")
+    def _copy_of(self, version: str) -> Path | None:
+        """One that needs no download. A file's name is no proof of the version that it holds."""
+        if _is_same(version, self.pin.version) and self.pin.sha256:
+            return self.downloads.local(self.pin.sha256)
+        copies = self._copies(version.removeprefix("v"))
+        return next((c for c in copies if _is_same(self._describe(c).version, version)), None)
+
+    def _copies(self, version: str) -> Iterator[Path]:
+        yield from map(self._stored, self._in_mirror().get(version, []))
+        # What `prefetch` kept may be somebody's own build, so the publisher's comes before it.
+        prefixes = ["", "v", *([] if self._asks_publisher else [_KEPT])]
+        pointers = (f"{self._folder}/{prefix}{version}" for prefix in prefixes)
+        yield from filter(None, map(self.downloads.remembered, pointers))
+
+    def _in_mirror(self) -> dict[str, list[Path]]:
+        """By the versions in their names."""
+        mirror, start = self.downloads.settings.mirror, f"{self.publisher.name}-"
+        found = defaultdict(list)
+        for archive in sorted(mirror.rglob(f"{start}*.tgz")) if mirror else ():
+            if CHART_VERSION.fullmatch(version := archive.stem.removeprefix(start)):
+                found[version.removeprefix("v")].append(archive)
+        return found
 
     def _at(self, url: str) -> Path:
         """The user has given that address, so it is contacted under either source."""
@@ -103,7 +147,7 @@ class ChartSource:
         if not (version := version or self.pin.version):
             raise UsageError(f"{url} names no version.", f"Add one, as in {url}:1.2.3.")
         pin = ChartPin(repository=repository, name=name, version=version)
-        return replace(self, name="oci", pin=pin, may_download=True)._by_version(version)
+        return replace(self, name="oci", pin=pin, may_download=True)._exactly(version).archive
 
     def _stored(self, given: Path) -> Path:
         cache, inner = self.downloads.cache, given / self.publisher.name
@@ -156,3 +200,7 @@ class ChartSource:
         if self.pin.app_image and not re.fullmatch(r"[\w.-]+", app_version):
             raise UsageError(f"{given or archive} has no appVersion that names its image.")
         return Chart(archive, version, app_version, archive.name == self.pin.sha256)
+
+
+def _is_same(version: str, other: str) -> bool:
+    return version.removeprefix("v") == other.removeprefix("v")

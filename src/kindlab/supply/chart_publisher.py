@@ -1,5 +1,6 @@
 """Asks where a chart is published, an HTTP repository or an OCI registry, what it holds."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urljoin
@@ -8,12 +9,16 @@ import yaml
 
 from kindlab.course.image_names import Reference
 from kindlab.course.schema import ChartPin
-from kindlab.errors import Unavailable, UsageError
-from kindlab.host.network import shown
+from kindlab.errors import Unavailable
+from kindlab.host.network import Refused, shown
 from kindlab.supply.download import Downloads
 from kindlab.supply.registry import Pull
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # a large index takes minutes without C
+
+
+class NotListed(Unavailable):
+    """The repository's index lacks that version."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,7 @@ class Publisher:
         """With no digest given, it is checked against the one that the publisher lists."""
         url = self.pin.url.replace("{version}", version)
         if self._is_oci:
-            pull = self._pull(version)
-            return pull.chart(sha256 or pull.chart_sha256())
+            return self._pull(version).chart(sha256 or self._tagged_sha256(version))
         if self.pin.repository and not (url and sha256):
             url, listed = self._listed(version)
             sha256 = sha256 or listed
@@ -54,11 +58,18 @@ class Publisher:
         # As Helm does, since a tag cannot hold a plus.
         return Pull(Reference.parse(f"{path}:{version.replace('+', '_')}"), self.downloads)
 
+    def _tagged_sha256(self, version: str) -> str:
+        try:
+            return self._pull(version).chart_sha256()
+        except Refused:
+            with suppress(Refused):  # some charts have a v in front of their versions
+                return self._pull(f"v{version}").chart_sha256()
+            raise
+
     def _listed(self, version: str) -> tuple[str, str]:
         url, index = self.pin.index_url, self._index()
         if not (entry := index.get(version) or index.get(f"v{version}")):
-            cause = f"{shown(url)} lists no {self.name} chart {version}."
-            raise UsageError(cause, "Check the version.")
+            raise NotListed(f"{shown(url)} lists no {self.name} chart {version}.")
         try:
             return urljoin(url, entry["urls"][0]), bytes.fromhex(entry.get("digest", "")).hex()
         except (LookupError, TypeError, ValueError):

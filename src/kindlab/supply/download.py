@@ -94,17 +94,20 @@ class Downloads:
     def text(self, url: str) -> str:
         return self.content(url).decode(errors="replace")
 
+    def check_online(self, wanted: str) -> None:
+        if self.settings.offline:
+            raise Unavailable(
+                f"{wanted} is not in the cache, and {self.settings.why_offline}.",
+                "Run `kindlab prefetch` with the same options while online.",
+            )
+
     def _announced(self, url: str) -> AbstractContextManager[None]:
-        self._online(url)  # which refuses before anything is said
+        self.check_online(shown(url))  # before anything is said
         return progress.step(f"Downloading {shown(url).rpartition('/')[2]}")
 
     def _online(self, url: str) -> network.Client:
         """Every download passes here, so that --offline holds for all of them."""
-        if self.settings.offline:
-            raise Unavailable(
-                f"{shown(url)} is not in the cache, and --offline forbids fetching it.",
-                "Run `kindlab prefetch` with the same options while online.",
-            )
+        self.check_online(shown(url))
         return self._client
 
     @cached_property

@@ -92,6 +92,10 @@ class PackagePin(Section):
     sha256: Sha256
 
     @property
+    def name(self) -> str:
+        return self.file.rsplit("-", 2)[0]
+
+    @property
     def version(self) -> str:
         return self.file.rsplit("-", 2)[-2]
 
@@ -137,6 +141,12 @@ class Pins:
         self.kubernetes_lines = _matrix(course, "kubernetes", [*unmoved.nodes], [*self.nodes])
         self.helm_lines = _matrix(course, "helm", _helms(unmoved), _helms(tables))
         self._is_default_moved = tables.defaults != unmoved.defaults
+
+    def lines(self, product: str) -> dict[str, str]:
+        """The version of each pinned line of `kubernetes` or `helm`."""
+        if product == "kubernetes":
+            return {line: pin.version for line, pin in self.nodes.items()}
+        return {n[5:]: pin.version for n, pin in self.tools.items() if n.startswith("helm-")}
 
     def default_line(self, product: str) -> str:
         """Of `kubernetes` or `helm`: the usual one, unless the course's matrix leaves it out."""

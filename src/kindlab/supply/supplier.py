@@ -1,6 +1,8 @@
 """One door to everything pinned. It picks the source and notes whatever differs from the pins."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,18 +13,22 @@ from kindlab.course.course import load
 from kindlab.course.image_names import Reference
 from kindlab.course.lock_file import Lock
 from kindlab.errors import EnvironmentFailure, Unavailable, UsageError, either, suggest
-from kindlab.host import process, progress
+from kindlab.host import process
 from kindlab.host.network import is_loopback, shown
 from kindlab.settings import Settings
-from kindlab.supply.artifacts import Chart, Node, Substitution, Tool
-from kindlab.supply.assembly import debian
-from kindlab.supply.assembly.source import Packages, runs_here
+from kindlab.supply import auto_source, releases
+from kindlab.supply.artifacts import Chart, Node, Substitution, Tool, version_in
+from kindlab.supply.assembly.finder import PackageFinder
+from kindlab.supply.assembly.source import Packages
 from kindlab.supply.chart import ChartSource
 from kindlab.supply.download import Downloads
-from kindlab.supply.pins import NodePin, Pins
+from kindlab.supply.finder import Finder
+from kindlab.supply.pins import NodePin, Pins, ToolPin
 from kindlab.supply.upstream import Upstream
+from kindlab.supply.upstream_finder import UpstreamFinder
+from kindlab.supply.versions import Choice
 
-_PREFETCHED = "prefetched-source"
+_PRODUCT_OF = {"helm": "helm", "kubectl": "kubernetes"}
 
 
 class Supplier:
@@ -37,16 +43,13 @@ class Supplier:
         self.cache = self.downloads.cache
         self.substitutions = list(self.pins.substitutions)
         self.aliases: dict[str, str] = {}  # each image that stands in, and its version if other
-        self.kubernetes = self._release_line(
-            "Kubernetes",
-            settings.kubernetes or self.pins.default_line("kubernetes"),
-            {line: pin.version for line, pin in self.pins.nodes.items()},
-        )
-        self.helm_line = self._release_line(
-            "Helm",
-            settings.helm or self.pins.default_line("helm"),
-            {n[5:]: pin.version for n, pin in self.pins.tools.items() if n.startswith("helm-")},
-        )
+        self.choices = {
+            product: Choice.of(
+                product, typed or self.pins.default_line(product), self.pins.lines(product)
+            )
+            for product, typed in {"kubernetes": settings.kubernetes, "helm": settings.helm}.items()
+        }
+        self.kubernetes = self.choices["kubernetes"].line
 
     if not TYPE_CHECKING:
 
@@ -57,18 +60,58 @@ class Supplier:
 
     @cached_property
     def source(self) -> Upstream | Packages:
-        name = self.settings.sources if self.settings.sources != "auto" else self._choose_source()
+        name = self.settings.sources
+        if name == "auto":
+            name = auto_source.choose(self.downloads, self.pins, self.line_pin)
         if name == "upstream":
             return Upstream(self.downloads)
         return Packages(self.downloads, self.pins)
 
+    @cached_property
+    def finder(self) -> Finder:
+        of_source = UpstreamFinder if isinstance(self.source, Upstream) else PackageFinder
+        return of_source(self.downloads, self.pins)
+
     def remember_source(self) -> None:
-        """Tells a later `--sources auto` without a network which files the cache holds."""
-        self.cache.write(_PREFETCHED, self.source.name)
+        auto_source.remember(self.source.name, self.cache)
 
     @property
+    def named_releases(self) -> dict[str, str]:
+        """The versions that were asked for in full, by "helm", "kubernetes" or a chart's name."""
+        charts = {name: chart.version for name, chart in self.settings.chart_choices.items()}
+        products = {product: choice.release for product, choice in self.choices.items()}
+        return {name: version for name, version in (charts | products).items() if version}
+
+    def check_releases(self) -> None:
+        """Refuses a release that cannot be had. It fetches all but the node, which takes long."""
+        for name in self.named_releases:
+            if name == "kubernetes":
+                _ = self.node_pin
+            else:
+                _ = self.helm if name == "helm" else self.chart(name)
+
+    @property
+    def line_pin(self) -> NodePin:
+        return self.pins.nodes[self.choices["kubernetes"].pinned_line]
+
+    @cached_property
     def node_pin(self) -> NodePin:
-        return self.pins.nodes[self.kubernetes]
+        if not (release := self.choices["kubernetes"].release):
+            return self.line_pin
+        with self._supplying("kubernetes"):
+            pin = self.finder.node(release)
+        self._note_release("kubernetes")
+        return pin
+
+    def tool_pin(self, program: str) -> ToolPin:
+        """Of `helm` or `kubectl`."""
+        choice = self.choices[product := _PRODUCT_OF[program]]
+        if not (pin := self.pins.tools.get(name := f"{program}-{choice.pinned_line}")):
+            raise UsageError(f'The pins lack [tools."{name}"].', "Add it to the --pins file.")
+        if not choice.release:
+            return pin
+        with self._supplying(product):
+            return self.finder.tool(program, pin, choice.release)
 
     def check_source_has_line(self) -> None:
         if not self.node_pin.packages and isinstance(self.source, Packages):
@@ -82,34 +125,41 @@ class Supplier:
     @cached_property
     def kind(self) -> Tool:
         self.check_source_has_line()
-        return self._tool("kind", self.node_pin.kind)
+        pin = self.pins.tools[self.node_pin.kind]
+        return self._noting_version("kind", pin, self.source.tool("kind", pin))
 
     @cached_property
     def kubectl(self) -> Tool:
         self.check_source_has_line()
-        return self._tool("kubectl", f"kubectl-{self.kubernetes}")
+        return self._tool("kubectl")
 
     @cached_property
     def helm(self) -> Tool:
-        if not (given := self.settings.helm_bin):
-            return self._tool("helm", f"helm-{self.helm_line}")
-        answer = process.run([given, "version", "--short"], env={}, timeout=30, check=False)
-        if not (version := re.match(r"v([34]\.\d+\.\d+)", answer.stdout)):
-            raise UsageError(f"--helm-bin {given} is not Helm 3 or 4: {answer.describe()}")
-        pinned = self.pins.tools[f"helm-{self.helm_line}"].version
-        used = version[1] + (", another build" if version[1] == pinned else "")
-        self.substitute("helm", pinned, used, "--helm-bin")
-        return Tool(given, version[1])
+        if self.settings.helm_bin:
+            return self._given_helm(self.settings.helm_bin)
+        tool = self._tool("helm")
+        self._note_release("helm")
+        return tool
 
     @cached_property
     def node(self) -> Node:
         self.check_source_has_line()
         pin = self.node_pin
-        node = self.source.node(pin)
+        with self._supplying("kubernetes"):
+            node = self.source.node(pin)
         if isinstance(self.source, Packages):
             official = Reference.parse(pin.image).full_name
             self.substitute("node image", official, f"Kubernetes {node.version}", "assembled")
         return node
+
+    def observe(self, name: str, expected: str, said: str) -> None:
+        """What a tool or the API server says is its version. A release that was named must be."""
+        if said == expected:
+            return
+        if release := self.named_releases.get(_PRODUCT_OF.get(name, name)):
+            who = "The API server" if name == "kubernetes" else f"The {name} that was fetched"
+            raise EnvironmentFailure(f"{who} says that its version is {said}, not {release}.")
+        self.substitute(name, expected, said, "as it says itself")
 
     def chart_source(self, name: str) -> ChartSource:
         pin = self.pins.charts[name]
@@ -179,17 +229,50 @@ class Supplier:
         if (substitution := Substitution(what, pinned, used, why)) not in self.substitutions:
             self.substitutions.append(substitution)
 
-    def _tool(self, program: str, pin_name: str) -> Tool:
-        if not (pin := self.pins.tools.get(pin_name)):
-            raise UsageError(f'The pins lack [tools."{pin_name}"].', "Add it to the --pins file.")
-        tool = self.source.tool(program, pin)
+    @contextmanager
+    def _supplying(self, product: str) -> Iterator[None]:
+        release = self.choices[product].release
+        objection = release and self.finder.objection(product, release)
+        with releases.supplying(product, release, self):
+            if objection:
+                raise Unavailable(objection)
+            yield
+
+    def _note_release(self, product: str) -> None:
+        choice = self.choices[product]
+        if choice.release not in {"", pinned := self.pins.lines(product)[choice.pinned_line]}:
+            self.substitute(product, pinned, choice.release, f"--{product}")
+
+    def _tool(self, program: str) -> Tool:
+        pin, product = self.tool_pin(program), _PRODUCT_OF[program]
+        with self._supplying(product):
+            tool = self.source.tool(program, pin)
+            if self.choices[product].release:
+                self.observe(program, pin.version, tool.own_version(program))
+        return self._noting_version(program, pin, tool)
+
+    def _noting_version(self, program: str, pin: ToolPin, tool: Tool) -> Tool:
         if tool.version != pin.version:
             self.substitute(program, pin.version, tool.version, "nearest package")
         return tool
 
+    def _given_helm(self, path: Path) -> Tool:
+        answer = process.run([path, "version", "--short"], env={}, timeout=30, check=False)
+        if not re.match(r"v[34]\.\d+\.\d+", answer.stdout):
+            raise UsageError(f"--helm-bin {path} is not Helm 3 or 4: {answer.describe()}")
+        version, choice = version_in(answer.stdout, str(path)), self.choices["helm"]
+        if choice.release not in {"", version}:
+            cause = f"--helm asks for {choice.release}, but --helm-bin {path} is Helm {version}."
+            raise UsageError(cause, "Leave one of them out.")
+        pinned = self.pins.lines("helm")[choice.pinned_line]
+        used = version + (", another build" if version == pinned else "")
+        self.substitute("helm", pinned, used, "--helm-bin")
+        return Tool(path, version)
+
     def _find_chart(self, name: str) -> Chart:
         source, asked = self.chart_source(name), self.settings.chart_choices.get(name)
-        chart, pin = source.find(asked.wanted if asked else None), source.pin
+        with releases.supplying(name, asked.version if asked else "", self):
+            chart, pin = source.find(asked.wanted if asked else None), source.pin
         is_as_declared = not asked and chart.version.lstrip("v") == pin.version.lstrip("v")
         if is_as_declared and not pin.sha256:
             # One that --pins has moved is reported already.
@@ -205,43 +288,3 @@ class Supplier:
             hint = suggest(name, self.pins.charts)
             fix = hint if hint.endswith("?") else f"Declare it as [charts.{name}] in kindlab.toml."
             raise UsageError(f"--chart names {name}, which is no chart of this course.", fix)
-
-    def _choose_source(self) -> str:
-        cached = self._source_in_cache()
-        node = self.node_pin
-        if self.settings.offline:
-            name, why = cached or "upstream", "offline"
-        elif Upstream(self.downloads).answers(self.pins.tools[node.kind], node):
-            name, why = "upstream", "it answers"
-        elif cached:
-            name, why = cached, "upstream does not answer, and the cache holds this source"
-        elif runs_here() and debian.can_bootstrap():
-            name, why = "packages", "upstream does not answer"
-        else:
-            raise EnvironmentFailure(
-                "kind's releases or the container registry do not answer, and --sources packages "
-                "needs Debian or Ubuntu on x86-64.",
-                "Check the network and proxy, or use --registry-mirror and --mirror.",
-            )
-        progress.say(f"Sources: {name} ({why})")
-        return name
-
-    def _source_in_cache(self) -> str | None:
-        """The one that was prefetched, else the one with which a run got as far as the images."""
-        if (prefetched := self.cache.read(_PREFETCHED)) in {Upstream.name, Packages.name}:
-            return prefetched
-        if any(self.cache.root.glob("debian/*")):
-            return Packages.name
-        if any(self.cache.root.glob("images/*")):
-            return Upstream.name
-        return Packages.name if any(self.cache.root.glob("conda/*")) else None
-
-    @staticmethod
-    def _release_line(product: str, wanted: str, pinned: dict[str, str]) -> str:
-        for line, version in pinned.items():
-            if wanted.removeprefix("v") in {line, version}:
-                return line
-        raise UsageError(
-            f"{product} {wanted} is not pinned.",
-            f"Choose {either(pinned)}, or add another with --pins.",
-        )

@@ -25,8 +25,7 @@ def gather(supplier: Supplier) -> TerminalParts:
     if machine.system() != "linux":
         if supplier.settings.helm_bin:
             raise Unavailable("Pages run on Linux, which --helm-bin is not for.", "Use --helm.")
-        for name, line in {"kubectl": supplier.kubernetes, "helm": supplier.helm_line}.items():
-            programs[name] = for_linux.tool(name, tools[f"{name}-{line}"]).path
+        programs = {name: for_linux.tool(name, supplier.tool_pin(name)).path for name in programs}
     if isinstance(supplier.source, Upstream):
         programs["jq"] = for_linux.tool("jq", tools["jq"]).path
     else:

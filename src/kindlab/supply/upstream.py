@@ -41,7 +41,7 @@ class Upstream:
         pinned = _pinned_checksum(pin, self._system)
 
         def install(to: Path) -> None:
-            download = self._downloads.get(url, pinned or self._published_checksum(pin))
+            download = self._downloads.get(url, pinned or self.published_checksum(pin))
             if pin.member:
                 _extract(download, _filled(pin.member, pin, self._system), to, url)
             else:
@@ -70,7 +70,7 @@ class Upstream:
 
         return Image(self._downloads.cache.entry(f"images/{label}-{key}.tar", pull), name)
 
-    def _published_checksum(self, pin: ToolPin) -> str:
+    def published_checksum(self, pin: ToolPin) -> str:
         url = _filled(pin.checksum_url, pin, self._system)
         text = self._downloads.text(url)
         name = _filled(pin.url, pin, self._system).rpartition("/")[2]

@@ -22,7 +22,7 @@ def root_file_system(name: str, pin: DebianPin, settings: Settings) -> Path:
     def bootstrap(to: Path) -> None:
         if settings.offline:
             raise Unavailable(
-                "Debian's packages are not in the cache, and --offline forbids fetching them.",
+                f"The Debian system is not in the cache, and {settings.why_offline}.",
                 "Run `kindlab prefetch` with the same options while online.",
             )
         _require_mmdebstrap(pin, settings)

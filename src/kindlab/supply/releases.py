@@ -1,0 +1,58 @@
+"""Which releases of Helm, Kubernetes or a chart can be had, and what to say of one that cannot."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from kindlab.errors import EnvironmentFailure, Unavailable, UsageError, suggest
+from kindlab.host.network import Refused, Transient
+from kindlab.supply import versions
+
+if TYPE_CHECKING:
+    from kindlab.supply.supplier import Supplier
+
+_PRODUCTS = ("helm", "kubernetes")
+
+
+def available(component: str, supplier: "Supplier") -> list[str]:
+    """Those that the source lists, oldest first and with no pre-release. One may yet not download.
+
+    `component` is "helm", "kubernetes" or a chart's name.
+    """
+    if component in _PRODUCTS:
+        return supplier.finder.releases(component)
+    if component not in supplier.pins.charts:
+        fix = suggest(component, [*_PRODUCTS, *supplier.pins.charts])
+        raise UsageError(f"{component} is no chart of this course.", fix)
+    return versions.in_order(supplier.chart_source(component).versions())
+
+
+@contextmanager
+def supplying(component: str, version: str, supplier: "Supplier") -> Iterator[None]:
+    """If a version was asked for, a failure inside says that it cannot be had, and what can."""
+    try:
+        yield
+    except EnvironmentFailure as failure:
+        if not version:
+            raise
+        cause = f"{_title(component)} {version} cannot be had. {failure.cause}"
+        if isinstance(failure, Transient) or supplier.settings.offline:
+            raise Unavailable(cause, failure.fix) from None
+        if component in _PRODUCTS:
+            supplier.finder.forget(version)
+        advice = "" if isinstance(failure, Refused) else failure.fix  # which is about pins
+        fix = f"{_nearest(component, version, supplier)} {advice}".strip()
+        raise Unavailable(cause, fix or failure.fix) from None
+
+
+def _title(component: str) -> str:
+    return component.capitalize() if component in _PRODUCTS else f"The chart {component}"
+
+
+def _nearest(component: str, version: str, supplier: "Supplier") -> str:
+    with suppress(EnvironmentFailure):
+        if near := versions.neighbours(version, available(component, supplier)):
+            subject = "releases are" if len(near) > 1 else "release is"
+            source = supplier.source.name
+            return f"Under --sources {source}, the nearest {subject} {' and '.join(near)}."
+    return ""
