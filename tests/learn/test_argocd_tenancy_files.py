@@ -186,3 +186,4 @@ def test_without_argo_cd_nothing_passes(learner, monkeypatch, tmp_path):
     said = them.check()
     assert said.startswith("blocked")
     assert "`kindlab start argocd-tenancy/write-project`" in said
+    assert "--offline" not in said

@@ -58,6 +58,10 @@ def fails_until_solved(one, message):
     ),
     other_name=("helm install demo ./thu --set replicaCount=0", "with other names: demo"),
     other_namespace=(f"{INSTALL} -n $NAMESPACE-2 --create-namespace", "none there, but one in:"),
+    other_namespace_and_store=(
+        f"HELM_DRIVER=configmap {INSTALL} -n $NAMESPACE-2 --create-namespace",
+        "none there, but one in:",
+    ),
     no_account=(
         f"sed -i.bak 's/create: true/create: false/' thu/values.yaml; {INSTALL}",
         "Found: no ServiceAccount",

@@ -53,6 +53,7 @@ def up(
     if kubeconfig:
         kubeconfig = kubeconfig.expanduser()
         user_kubeconfig.check_free(kubeconfig, name)
+    supplier.check_releases()
     with supplier.cache.scratch(f"bringing up {name}") as scratch, ExitStack() as cleanup:
         preparation = Preparation(supplier, scratch, cleanup)
         try:
@@ -74,8 +75,9 @@ def up(
     for reason in lacking:
         say(f"Left out: {reason}", "yellow")
     say(f"\nThe cluster {name} is up. To use it, with its kubectl and Helm:")
-    say(f"  export KUBECONFIG={shlex.quote(str(config))}")
-    say(f'  export PATH={shlex.quote(str(tools))}:"$PATH"')
+    assert preparation.prepared.cluster
+    for line in user_kubeconfig.exports(preparation.prepared.cluster, config):
+        say(f"  {line}")
     for title, chart in preparation.prepared.charts.items():
         if not supplier.pins.charts[title].path:
             copy = shutil.copyfile(chart.archive, tools.parent / f"{title}.tgz")

@@ -54,10 +54,10 @@ def copy_for_people(cluster: Cluster) -> Path:
     return file
 
 
-def exports(cluster: Cluster) -> list[str]:
+def exports(cluster: Cluster, kubeconfig: Path | None = None) -> list[str]:
     """The lines that lead a shell's kubectl and Helm to it."""
     return [
-        f"export KUBECONFIG={shlex.quote(str(copy_for_people(cluster)))}",
+        f"export KUBECONFIG={shlex.quote(str(kubeconfig or copy_for_people(cluster)))}",
         f'export PATH={shlex.quote(str(_tools(cluster)))}:"$PATH"',
     ]
 

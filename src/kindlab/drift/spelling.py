@@ -137,7 +137,7 @@ def _entries(value: Any) -> dict[str, Any]:
 
 
 def _quantity(value: Any) -> Decimal | None:
-    from kubernetes.utils import parse_quantity  # as late as the rest of the client
+    from kubernetes.utils import parse_quantity  # late, since it is slow to import
 
     try:
         return Decimal(parse_quantity(str(value)))

@@ -4,6 +4,7 @@ import ast
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ def texts_of_lab(labs: Path, lab: str) -> list[str]:
     """What its tasks and questions declare, and what its checks pass to `tr`."""
     with using(declared := _Noting()):
         folder = find(labs, [lab])[0].folder
-    own = set(texts_in(Path(__file__).parent))
+    own = _own_texts()
     return list(dict.fromkeys([*(t for t in declared if t and t not in own), *texts_in(folder)]))
 
 
@@ -62,6 +63,11 @@ def update(file: Path, texts: list[str]) -> None:
     write_po(written := io.BytesIO(), catalogue, width=100)
     file.parent.mkdir(exist_ok=True)
     files.replace(file, written.getvalue().rstrip() + b"\n")
+
+
+@cache
+def _own_texts() -> set[str]:
+    return set(texts_in(Path(__file__).parent))
 
 
 def _empty(file: Path) -> Catalog:

@@ -17,7 +17,7 @@ from kindlab.learn import answer_sheet, loading, scenes
 from kindlab.learn.connection import Connection
 from kindlab.learn.folder import ANSWERS, Folder
 from kindlab.learn.languages import Language
-from kindlab.learn.task import Blocked, Solution, Task, Unproven, Unsolved
+from kindlab.learn.task import Blocked, Solution, Task, Unproven, Unsolved, find
 from kindlab.learn.work import Work
 from kindlab.learn.workshop import Workshop
 from kindlab.settings import Settings
@@ -44,6 +44,13 @@ class Coach:
     namespace: str | None = None  # instead of the lesson's
     flags: Sequence[str] = ()  # with which the learner's next command finds the same work
     language: Language = field(default_factory=Language)
+    _tasks: dict[str, list[Task]] = field(default_factory=dict, init=False)
+
+    def tasks(self, lab: str = "") -> list[Task]:
+        """Of that lab, or of all. They are kept, since finding them imports the labs anew."""
+        if lab not in self._tasks:
+            self._tasks[lab] = find(self.labs, [lab] if lab else [])
+        return self._tasks[lab]
 
     @cached_property
     def connection(self) -> Connection:
@@ -135,7 +142,9 @@ class Coach:
         if facts is None and (facts := self._facts(task)) is None:
             start = self.command("start", task.id)
             raise Blocked(tr("It has no scene yet. Run: {command}", command=start))
-        settings = replace(self.settings, offline=True) if offline else self.settings
+        settings = self.settings
+        if offline:
+            settings = replace(settings, offline=True, why_offline="a check downloads nothing")
         reader, supplier = (lambda: self.connection.reader), (lambda: _supplier(settings))
         namespace, scratch = self.namespace_of(task), Path(self._scratch.name)
         return Work(task, self.folder, namespace, facts, reader, supplier, scratch, self.command)

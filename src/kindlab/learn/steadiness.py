@@ -1,9 +1,9 @@
 """Whether a pod stays up. One that crashes is ready between its crashes."""
 
 from collections.abc import Collection
-from datetime import UTC, datetime
 
 from kindlab.drive.objects import Fields
+from kindlab.drive.rollout_problems import seconds_since
 
 PROOF_SECONDS = 30
 
@@ -13,7 +13,6 @@ def unproven(pod: Fields, doubted: Collection[str] = ()) -> Fields | None:
     for status in pod.status.get("containerStatuses", []):
         if status.restartCount or status.name in doubted:
             since = status.state.get("running", {}).get("startedAt")
-            age = since and (datetime.now(UTC) - datetime.fromisoformat(since)).total_seconds()
-            if not age or age < PROOF_SECONDS:
+            if not since or seconds_since(since) < PROOF_SECONDS:
                 return Fields(status)
     return None

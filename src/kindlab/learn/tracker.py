@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
+from kindlab.claims import ids
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.host import progress
 from kindlab.learn import record
 from kindlab.learn.coach import Coach, Outcome
 from kindlab.learn.record import Record
-from kindlab.learn.task import Solution, Task, find
+from kindlab.learn.task import Solution, Task
 from kindlab.text.translation import tr
 
 
@@ -45,10 +46,10 @@ class Tracker:
 
     def current(self) -> Task:
         """The task that was last started, or else the one with which `next` would begin."""
-        return self._last_started() or next(self._in_turn(None), find(self.coach.labs, [])[0])
+        return self._last_started() or next(self._in_turn(None), None) or self.coach.tasks()[0]
 
     def current_lab(self) -> list[Task]:
-        return find(self.coach.labs, [self.current().lab])
+        return self.coach.tasks(self.current().lab)
 
     def next(self, among: list[Task] | None = None, skip: bool = False) -> Task | None:
         """The current task until it is done, then the first after it that is not."""
@@ -65,7 +66,7 @@ class Tracker:
                 return is_there and bool(solution.commands)
             return bool(solution.files) and not other.questions
 
-        lab = find(self.coach.labs, [task.lab])
+        lab = self.coach.tasks(task.lab)
         others = [it for it in lab if it.id != task.id and is_touched(it) and not self.is_done(it)]
         self._change(Record.note_solve, task)
         yield
@@ -77,17 +78,18 @@ class Tracker:
     def _last_started(self) -> Task | None:
         if current := self.record.current:
             with suppress(UsageError):  # it may be of another course, or renamed
-                return find(self.coach.labs, [current])[0]
+                lab = self.coach.tasks(ids.lab_of(current))
+                return next((task for task in lab if task.id == current), None)
         return None
 
     def _in_turn(self, among: list[Task] | None, skip: bool = False) -> Iterator[Task]:
         """Those not recorded as done: the current lab's from the current task on, then others."""
         known, last = self.record, self._last_started()
-        own = among or (find(self.coach.labs, [last.lab]) if last else [])
+        own = among or (self.coach.tasks(last.lab) if last else [])
         place = next((n + skip for n, task in enumerate(own) if task.id == known.current), 0)
         yield from (it for it in [*own[place:], *own[:place]] if not known.is_done(it.id))
         if not among:
-            rest = [it for it in find(self.coach.labs, []) if not last or it.lab != last.lab]
+            rest = [it for it in self.coach.tasks() if not last or it.lab != last.lab]
             begun = {it.lab for it in rest if known.is_done(it.id)}
             translated = self.coach.language.translators
             rest.sort(key=lambda it: (it.lab not in begun, it.folder not in translated))

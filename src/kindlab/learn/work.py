@@ -1,6 +1,7 @@
 """What a check may look at: the learner's files and answers, and their cluster, read-only."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -109,7 +110,7 @@ class Work:
                     name=name,
                     namespace=self.namespace,
                 ),
-                self._namespaces_with("secrets", selector=f"owner=helm,name={name}"),
+                self._namespaces_with(*releases.STORES, selector=f"owner=helm,name={name}"),
                 tr("`helm list -A` lists those that there are."),
             )
         return revisions
@@ -135,11 +136,11 @@ class Work:
     def pinned_bundle_version(self, name: str) -> str:
         return self.supplier.pins.bundles[name].version
 
-    def _namespaces_with(self, kind: str, name: str = "", selector: str = "") -> list[str]:
-        try:
-            items = self.api.within(None).all(kind, selector, metadata_only=True)
-        except ApiRefusal:  # they may have rights in their own namespace alone
-            return []
+    def _namespaces_with(self, *kinds: str, name: str = "", selector: str = "") -> list[str]:
+        items: list[Fields] = []
+        for kind in kinds:
+            with suppress(ApiRefusal):  # they may have rights in their own namespace alone
+                items += self.api.within(None).all(kind, selector, metadata_only=True)
         found = {it.metadata.get("namespace") for it in items if name in {"", it.metadata.name}}
         return sorted(found - {None, self.namespace})
 

@@ -25,12 +25,7 @@ def hint(
 ) -> None:
     """Give the next hint. For a lab, on its first task that is not done."""
     coach, tasks = tracker.coach, named or [tracker.current()]
-    undone = (
-        task
-        for task in tasks
-        if len(tasks) == 1
-        or not (tracker.record.is_done(task.id) or tracker.check(task).status == "passed")
-    )
+    undone = (task for task in tasks if len(tasks) == 1 or not tracker.is_done(task))
     if not (task := next(undone, None)):
         print_json({"id": None, "hints": []}) if as_json else say(tr("Every task is done."))
         return

@@ -10,7 +10,7 @@ from kindlab.cli.learn.wording import heading, statement, tally, tell
 from kindlab.cli.user_cluster import Yes, confirm_writing
 from kindlab.learn.coach import Coach
 from kindlab.learn.languages import ENGLISH, MODEL_TRANSLATED
-from kindlab.learn.task import Task, find
+from kindlab.learn.task import Task
 from kindlab.learn.tracker import Tracker
 from kindlab.text.translation import tr
 
@@ -29,7 +29,7 @@ def next_task(
         tell(tr("Every task is done."), "green")
         tell(tr("`kindlab progress` shows what you have done, and which other labs there are."))
         return
-    lab = find(coach.labs, [task.lab])
+    lab = coach.tasks(task.lab)
     if before and before != task.id and tracker.record.is_done(before):
         tell(tr("{task} is done.", task=before), "green")
     if not (before or "").startswith(f"{task.lab}/"):
@@ -68,7 +68,7 @@ def set_up(coach: Coach, tasks: list[Task], yes: bool) -> dict[str, str | None]:
 
 
 def _introduce(coach: Coach, task: Task, with_others: bool) -> None:
-    if with_others and (others := sorted({it.lab for it in find(coach.labs, [])} - {task.lab})):
+    if with_others and (others := sorted({it.lab for it in coach.tasks()} - {task.lab})):
         told = tr(
             "For another lab, add its name to `kindlab next`: {labs}.", labs=", ".join(others)
         )

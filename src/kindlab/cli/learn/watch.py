@@ -6,7 +6,7 @@ from kindlab.cli.learn.screen import DOWN, UP, Screen, full_screen
 from kindlab.cli.learn.start import set_up
 from kindlab.learn import hints
 from kindlab.learn.coach import Outcome
-from kindlab.learn.task import Task, find
+from kindlab.learn.task import Task
 from kindlab.learn.tracker import Tracker
 from kindlab.text.translation import tr
 
@@ -20,7 +20,7 @@ class Watch:
         self._tracker, self._coach, self._named = tracker, tracker.coach, named
         self._outcomes = {outcome.id: outcome for outcome in outcomes}
         self._task = named[0] if named else tracker.current()
-        self._lab = find(self._coach.labs, [self._task.lab])
+        self._lab = self._coach.tasks(self._task.lab)
         self._recorded: str | None = None  # the record's current task, when last seen
         self._told: dict[str, str | None] = {}
         self._hint = self._scrolled = 0
@@ -94,7 +94,7 @@ class Watch:
         if task.id == self._task.id:
             return
         if task.lab != self._task.lab:
-            self._lab = find(self._coach.labs, [task.lab])
+            self._lab = self._coach.tasks(task.lab)
         self._task, self._hint, self._scrolled = task, 0, 0
         self._outcomes[task.id] = self._tracker.check(task)
 
