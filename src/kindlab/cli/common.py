@@ -19,6 +19,14 @@ Labs = Annotated[
     str | None,
     typer.Option(metavar="DIR", envvar="KINDLAB_LABS", help="Default: the course's own."),
 ]
+Since = Annotated[
+    str | None,
+    typer.Option(
+        "--changed",
+        metavar="REF",
+        help="Only what is touched by the changes since this branch parted from the Git REF.",
+    ),
+]
 Selection = Annotated[
     list[str] | None,
     typer.Argument(

@@ -7,24 +7,35 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
+from kindlab.changes.selection import divide
 from kindlab.claims.claim import Claim
-from kindlab.cli.common import AsJson, Labs, Selection, console, print_json, say
+from kindlab.cli.common import AsJson, Labs, Selection, Since, console, errors, print_json, say
+from kindlab.course.course import load
+from kindlab.pages.library import Library
 from kindlab.plugin import catalogue
 from kindlab.report import claims_page
-from kindlab.report.terminal import show_indented
+from kindlab.report.terminal import show_changed, show_indented
 from kindlab.settings import Settings
 
 
 def list_claims(
     selection: Selection = None,
+    ref: Since = None,
     labs: Labs = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print a Markdown page.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """List the claims, with their sections, needs and errata."""
-    chosen = catalogue.chosen(Settings.load(labs=labs), selection or [])[0]
+    settings = Settings.load(labs=labs)
+    library = Library(load(settings.course))
+    chosen = catalogue.chosen(settings, selection or [], library)[0]
+    more = {}
+    if ref is not None:
+        changed = divide(chosen.claims, ref, settings, library)
+        chosen, more = chosen.keeping(changed.touched), {"changed": asdict(changed)}
+        show_changed(errors if as_json or markdown else console, changed)
     if as_json:
-        print_json({"claims": [asdict(claim) for claim in chosen.claims]})
+        print_json({"claims": [asdict(claim) for claim in chosen.claims], **more})
     elif markdown:
         print(claims_page.render(chosen.claims), end="")
     else:

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 import typer
 from rich.text import Text
 
-from kindlab.cli.common import AsJson, console, print_json, say
+from kindlab.cli.common import AsJson, Since, console, errors, print_json, say
 from kindlab.course.course import load
 from kindlab.errors import UsageError
 from kindlab.pages.library import Library
 from kindlab.pages.plan.model import Action, Page, Step
-from kindlab.report.terminal import show_indented
+from kindlab.report.terminal import show_changed, show_indented
 from kindlab.settings import Settings
 from kindlab.text.plain import shortened
 
@@ -26,18 +26,28 @@ def plan(
             metavar="[PAGE | DIR]...", help="Default: the course's.", show_default=False
         ),
     ] = None,
+    ref: Since = None,
     as_json: AsJson = False,
 ) -> None:
     """Say how each page is read. It runs nothing."""
-    library = Library(load(Settings.load().course))
+    settings = Settings.load()
+    library = Library(load(settings.course))
     paths = [path for name in pages for path in library.require(name)] if pages else library.listed
     if not paths:
         raise UsageError(
             "No page was given.", "Name one, or list them under pages in kindlab.toml."
         )
     planned = [library.plan(path) for path in dict.fromkeys(paths)]
+    more = {}
+    if ref is not None:
+        from kindlab.changes.selection import divide  # late, since it brings in pytest
+
+        changed = divide(list(map(library.claim, planned)), ref, settings, library)
+        planned = [page for page in planned if page.id in changed.touched]
+        more = {"changed": vars(changed)}
+        show_changed(errors if as_json else console, changed)
     if as_json:
-        print_json({"pages": list(map(_described, planned))})
+        print_json({"pages": list(map(_described, planned)), **more})
         return
     for page in planned:
         _show(page)

@@ -118,6 +118,7 @@ def errata(
 def _show_cell(cell: Report) -> None:
     counts = [f"{len(cell.having(v))} {v}" for v in Verdict if cell.having(v)]
     counts += [f"{len(cell.not_run)} not run"] if cell.not_run else []
+    counts += [f"{len(cell.left_out)} left out by --changed"] if cell.left_out else []
     say(f"{as_markdown.title_of(cell)}: {', '.join(counts)}")
     for trouble in cell.troubles:
         say(f"  {trouble}", STYLES["error"])

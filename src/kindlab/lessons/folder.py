@@ -16,7 +16,7 @@ from kindlab.pages.plan.neighbours import files_under
 from kindlab.resources import BUILT_IN_COURSE
 from kindlab.settings import Settings
 
-_SUFFIXES = (".txt", ".text", *PAGE_SUFFIXES)
+SUFFIXES = (".txt", ".text", *PAGE_SUFFIXES)
 _MOST_FILES = 2000
 
 
@@ -35,7 +35,7 @@ class Lessons:
     @cached_property
     def paths(self) -> dict[str, Path]:
         """By their names, which are their paths from the root."""
-        texts = (path for path in self._files() if path.name.lower().endswith(_SUFFIXES))
+        texts = (path for path in self._files() if path.name.lower().endswith(SUFFIXES))
         if len(found := list(islice(texts, _MOST_FILES + 1))) > _MOST_FILES:
             cause = f"{self.root} holds more than {_MOST_FILES} text files."
             raise UsageError(cause, "Name the folder of the lessons alone.")
@@ -44,7 +44,7 @@ class Lessons:
     def require(self) -> Self:
         if not self.paths:
             raise UsageError(
-                f"No lesson is at hand: there is no {', '.join(_SUFFIXES)} file to read as one.",
+                f"No lesson is at hand: there is no {', '.join(SUFFIXES)} file to read as one.",
                 'Give their folder with --lessons DIR, or as lessons = "DIR" in kindlab.toml.',
             )
         return self

@@ -64,4 +64,5 @@ class Results:
             strict=options.strict,
             allow_blocked=sorted(options.allow_blocked),
             troubles=list(self.troubles),
+            changed=options.changed,
         )

@@ -22,13 +22,15 @@ def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool 
     """Spares each worker the import of labs of which nothing was asked for."""
     if collection_path.parent != config.rootpath or not collection_path.is_dir():
         return None
-    labs = {node_id.split("::")[0].split("/")[0] for node_id in _asked_for(config)}
-    return True if labs and collection_path.name not in labs else None
+    if (asked := _asked_for(config)) is None:
+        return None
+    labs = {node_id.split("::")[0].split("/")[0] for node_id in asked}
+    return None if collection_path.name in labs else True
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if asked := _asked_for(config):
+    if (asked := _asked_for(config)) is not None:
         missing = asked - {item.nodeid for item in items}
         _deselect(config, items, [item for item in items if item.nodeid not in asked])
         if missing and not config.getoption("lf", False):
@@ -49,7 +51,7 @@ def pytest_keep_the_shard(
     config: pytest.Config, items: list[pytest.Item]
 ) -> Generator[None, None, None]:
     asked = _asked_for(config)
-    refused = [i for i in items if isinstance(i, Refused) and (i.nodeid in asked or not asked)]
+    refused = [i for i in items if isinstance(i, Refused) and (asked is None or i.nodeid in asked)]
     yield  # to -k and -m, which cannot know what a refused file holds
     items += [item for item in refused if item not in items]
     claims = {item: claim for item in items if (claim := claim_in(item))}
@@ -59,10 +61,10 @@ def pytest_keep_the_shard(
         _deselect(config, items, [item for item in claims if claims[item].id not in ours])
 
 
-def _asked_for(config: pytest.Config) -> set[str]:
+def _asked_for(config: pytest.Config) -> set[str] | None:
     """The node ids that `kindlab run` has chosen, if it is the caller."""
     file = config.getoption("kindlab_select")
-    return set(json.loads(file.read_text())) if file else set()
+    return set(json.loads(file.read_text())) if file else None
 
 
 def _deselect(config: pytest.Config, items: list[pytest.Item], unwanted: list[pytest.Item]) -> None:

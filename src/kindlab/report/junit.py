@@ -12,6 +12,7 @@ from kindlab.report.model import Report, Result, counted
 from kindlab.text.plain import printable
 
 _KINDS = {True: "Erratum", False: "Minor erratum"}
+_LEFT_OUT = "It was left out, since the change does not touch it."
 
 
 def render(cells: Sequence[Report]) -> str:
@@ -21,7 +22,11 @@ def render(cells: Sequence[Report]) -> str:
         labs = defaultdict(list)
         not_run = [Result(id_, Verdict.ERROR, reason="It was not run.") for id_ in cell.not_run]
         troubles = [Result("kindlab/run", Verdict.ERROR, reason=why) for why in cell.troubles]
-        for result in [*cell.claims, *not_run, *troubles]:
+        # Not applying, they count as skipped under --strict too.
+        left_out = [
+            Result(it, Verdict.BLOCKED, reason=_LEFT_OUT, applies=False) for it in cell.left_out
+        ]
+        for result in [*cell.claims, *not_run, *troubles, *left_out]:
             labs[result.lab].append(result)
         for lab, results in labs.items():
             # Viewers tell tests apart by class and name, so those must differ between cells.

@@ -12,7 +12,7 @@ _Value = TypeVar("_Value")
 _SECRET_NAME = re.compile(rf"{NAME}$", re.IGNORECASE)
 # What an author declared is published anyway, and a lesson on Secrets must stay readable.
 _THE_AUTHORS_OWN = {
-    *("id", "statement", "section", "needs", "control", "not_run"),
+    *("id", "statement", "section", "needs", "control", "not_run", "changed"),
     *("corrections", "errata", "notes", "passages", "lesson"),
 }
 

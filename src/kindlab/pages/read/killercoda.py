@@ -12,12 +12,17 @@ class Place:
     scripts: tuple[str, ...] = ()  # which the platform runs on its node before it shows the page
 
 
+def sources_of(page: Path) -> list[Path]:
+    """Where its scenario's index may be."""
+    return [folder / "index.json" for folder in page.parents[:2]]
+
+
 def place_of(page: Path) -> Place:
-    for folder in page.parents[:2]:
+    for index in sources_of(page):
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            details = json.loads((folder / "index.json").read_bytes())["details"]
+            details = json.loads(index.read_bytes())["details"]
             parts = [details.get("intro", {}), *details["steps"], details.get("finish", {})]
-            return _among(page, folder, parts)
+            return _among(page, index.parent, parts)
     return Place()
 
 

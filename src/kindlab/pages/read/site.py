@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -57,12 +58,11 @@ class Site:
                 yield self._included(block, found[1]) if found else block
 
     def _included(self, block: Block, name: str) -> Block:
-        for folder in self.page.folders_upwards:
-            for path in (folder / name.lstrip("/"), folder / "examples" / name.lstrip("/")):
-                with suppress(OSError):
-                    if self.page.may_read(path) and path.stat().st_size <= MOST_BYTES:
-                        text = path.read_text("utf-8-sig", "replace")
-                        return Code(block.line, text, path.suffix[1:], is_included=True)
+        for path in _places_of(name, self.page):
+            with suppress(OSError):
+                if self.page.may_read(path) and path.stat().st_size <= MOST_BYTES:
+                    text = path.read_text("utf-8-sig", "replace")
+                    return Code(block.line, text, path.suffix[1:], is_included=True)
         return block
 
     def _parameter(self, name: str) -> Any:
@@ -82,6 +82,23 @@ class Site:
                 text = file.read_text("utf-8-sig", "replace")
                 tables.append(_table(text, file.suffix == ".toml").get("params"))
         return tables
+
+
+def sources_of(page: PageFile) -> Iterator[Path]:
+    """The other files that have a part in its text, or that would if they were there."""
+    if _PARAMETER.search(page.text) or _CONDITION.search(page.text):
+        yield from (folder / name for folder in page.folders_upwards for name in _CONFIGS)
+    for name in _INCLUDE.findall(page.text):
+        for path in _places_of(name, page):
+            yield path
+            if page.may_read(path):
+                break
+
+
+def _places_of(name: str, page: PageFile) -> Iterator[Path]:
+    """Where an included file may be, the nearest first."""
+    for folder in page.folders_upwards:
+        yield from (folder / name.lstrip("/"), folder / "examples" / name.lstrip("/"))
 
 
 def _table(text: str, is_toml: bool) -> dict[str, Any]:
