@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kindlab.cli.common import AsJson, Flags, Labs, Selection, with_settings
+from kindlab.cli.common import AsJson, Flags, Labs, Selection, Since, with_settings
 from kindlab.errors import UsageError
 from kindlab.runs import in_process
 from kindlab.runs.request import Request
@@ -20,6 +20,7 @@ _PYTEST = "Passed to pytest"
 def _request(
     flags: Flags,
     selection: Selection = None,
+    changed: Since = None,
     report: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write the reports into this folder.")
     ] = None,
@@ -43,6 +44,13 @@ def _request(
     ] = False,
     update: Annotated[
         bool, typer.Option("--update", help="Rewrite the outputs in pages that differ.")
+    ] = False,
+    record_known: Annotated[
+        bool,
+        typer.Option(
+            "--record-known",
+            help="Record the pages' stale steps in kindlab-known.toml, so that only new ones fail.",
+        ),
     ] = False,
     jobs: Annotated[
         int | None,
@@ -73,6 +81,7 @@ def _request(
         selection or (),
         flags,
         labs=labs,
+        changed=changed,
         report=report and report.expanduser(),
         cell=cell,
         canary=canary,
@@ -82,6 +91,7 @@ def _request(
         allow_blocked=allow_blocked or (),
         controls=controls,
         update=update,
+        record_known=record_known,
         jobs=jobs,
         json=as_json,
         keyword=keyword,

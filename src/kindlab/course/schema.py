@@ -187,10 +187,16 @@ class Declaration(Section):
     """The folder of the lessons' texts, which need not exist. The default is the pages."""
     pages: list[str] = field(default_factory=list)
     """Patterns that match the course's pages. A page with no command is left out."""
+    pages_with: list[str] = field(default_factory=list)
+    """Programs such as `kubectl`. If any is given, a page that calls none of them is left out."""
+    exclude: list[str] = field(default_factory=list)
+    """Patterns that match files and folders to leave out of the pages."""
     sequences: list[list[Existing]] = field(default_factory=list)
     """Lists of pages that continue one another."""
     output: Annotated[str, form("fail|warn", "fail or warn")] = "fail"
     """With `warn`, a page whose output differs is an `erratum`, and fails no run."""
+    blocked: Annotated[str, form("fail|warn", "fail or warn")] = "fail"
+    """With `warn`, a page's blocked or skipped steps fail no `--strict` run, such as a nightly."""
     urls: dict[Url, Existing] = field(default_factory=dict)
     """Addresses that pages use, each with the file or folder that stands for it."""
     hosts: list[Host] = field(default_factory=list)

@@ -16,7 +16,6 @@ from kindlab.text.plain import shortened
 Table = dict[str, Any]
 Place = Sequence[str | int]
 _Checked = TypeVar("_Checked")
-_MOST_BYTES = 1 << 20
 _SHAPES = {
     "string_type": "text in quotes",
     "bool_type": "true or false",
@@ -71,10 +70,13 @@ class TomlFile:
     manual: str  # the page that gives the format
 
     @classmethod
-    def read(cls, path: Path, manual: str = "docs/guides/courses.md") -> Self:
+    def read(
+        cls, path: Path, manual: str = "docs/guides/courses.md", most_megabytes: int = 1
+    ) -> Self:
         try:
-            if path.stat().st_size > _MOST_BYTES:
-                raise UsageError(f"{path} is larger than 1 MB.", "Check that it is the right file.")
+            if path.stat().st_size > most_megabytes << 20:
+                cause = f"{path} is larger than {most_megabytes} MB."
+                raise UsageError(cause, "Check that it is the right file.")
             raw = path.read_bytes()
             utf_16 = raw.startswith((b"\xff\xfe", b"\xfe\xff"))  # PowerShell's redirection
             text = raw.decode("utf-16" if utf_16 else "utf-8-sig")

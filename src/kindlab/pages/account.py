@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from kindlab.claims.verdict import Status, Verdict
+from kindlab.claims.verdict import STALE, Status, Verdict
 from kindlab.drive.evidence import Evidence
 from kindlab.host.process import Finished
-from kindlab.pages import update
+from kindlab.pages import difference, update
 from kindlab.pages.plan.model import Action, Page
 from kindlab.pages.run.outcome import Outcome
 from kindlab.pages.update import Edit
@@ -71,9 +71,10 @@ def of_unrun(page: Page) -> Account:
 
 def verdict(steps: list[dict[str, Any]], *, only_warns: bool) -> Verdict:
     statuses = {step["status"] for step in steps}
-    if Status.FAILED in statuses or (Status.DIFFERS in statuses and not only_warns):
+    new = {step["status"] for step in steps if not step.get("known")}
+    if Status.FAILED in new or (Status.DIFFERS in new and not only_warns):
         return Verdict.BROKEN
-    if Status.DIFFERS in statuses:
+    if statuses.intersection(STALE):
         return Verdict.ERRATUM
     has_run = any(
         step["status"] in {Status.MATCHED, Status.RAN} and "file" not in step for step in steps
@@ -111,6 +112,8 @@ def _described(outcome: Outcome, evidence: Evidence, *, is_secret: bool) -> dict
         described["output_line"] = next(
             (line.number for line in comparison.missing), step.shown[0].number
         )
+    if outcome.is_stale:
+        described |= difference.of(outcome, None if is_secret else _redactor(outcome, evidence))
     return described
 
 

@@ -3,7 +3,7 @@
 import copy
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -15,10 +15,10 @@ from kindlab.course.image_names import short_name
 from kindlab.course.needs import IMAGE_IF_ANY, PINNED_IMAGES, TERMINAL, named
 from kindlab.course.schema import ChartPin
 from kindlab.errors import UsageError, suggest
+from kindlab.pages.patterns import matching, pages_at
 from kindlab.pages.plan.addresses import IP, Reach, host_of, is_outside
 from kindlab.pages.plan.feasibility import State
 from kindlab.pages.plan.model import Action, Page, Step
-from kindlab.pages.plan.neighbours import files_under
 from kindlab.pages.plan.planner import Planner
 from kindlab.pages.read import killercoda, markdown
 from kindlab.pages.read.directives import Directive, directive_in
@@ -45,25 +45,19 @@ class Library:
         """Those that kindlab.toml names."""
         found: list[Path] = []
         for number, pattern in enumerate(self._course.own.says.pages):
-            is_relative = pattern.strip("./") and not Path(pattern).is_absolute()
-            try:
-                matched = sorted(self._course.root.glob(pattern)) if is_relative else []
-            except ValueError:
-                matched = []
-            pages = [page for path in matched for page in _pages_at(path)]
-            if not pages:
+            if not (pages := matching(self._course.root, pattern)):
                 fix = 'Give a pattern such as "docs/**/*.md", from the folder of this file.'
                 raise self._course.own.file.wrong(["pages", number], "matches no page", fix)
             found += pages
-        return list(dict.fromkeys(found))
+        return list(filter(self._is_wanted, dict.fromkeys(found)))
 
     def at(self, name: str) -> list[Path]:
         """The page of that path or id, or those in that folder."""
         if os.path.exists(path := Path(name).expanduser()):  # noqa: PTH110 (which never raises)
-            return list(_pages_at(path))
+            return self._wanted_of(list(pages_at(path)))
         in_the_course = self._course.root / name
-        found = _pages_at(in_the_course) if os.path.exists(in_the_course) else ()  # noqa: PTH110
-        return list(filter(self._is_own, found))
+        found = pages_at(in_the_course) if os.path.exists(in_the_course) else ()  # noqa: PTH110
+        return self._wanted_of(list(filter(self._is_own, found)))
 
     def require(self, name: str) -> list[Path]:
         if found := self.at(name):
@@ -122,6 +116,25 @@ class Library:
         """As the course has them, since those are the versions that its pages type."""
         return Pins(course=self._course)
 
+    @cached_property
+    def _excluded(self) -> set[Path]:
+        patterns = self._course.own.says.exclude
+        return {page for pattern in patterns for page in matching(self._course.root, pattern)}
+
+    def _is_wanted(self, path: Path) -> bool:
+        """A page that cannot be read stays, so that the run tells of it."""
+        if path in self._excluded:
+            return False
+        programs = self._course.own.says.pages_with
+        try:
+            return not programs or self.plan(path).calls_any_of(programs)
+        except UsageError:
+            return True
+
+    def _wanted_of(self, asked: list[Path]) -> list[Path]:
+        """Whoever asks only for pages that the course leaves out must mean them."""
+        return list(filter(self._is_wanted, asked)) or asked
+
     def _is_own(self, path: Path) -> bool:
         """The built-in course also serves anybody's pages, and has only those that it lists."""
         if self._course.own.file.path == BUILT_IN_COURSE:
@@ -172,13 +185,6 @@ class Library:
         for need in (needs := directive.value.replace(",", " ").split()):
             self._course.needs.check(need, f"{file.id}:{directive.line}: the page")
         return needs
-
-
-def _pages_at(path: Path) -> Iterator[Path]:
-    """A link keeps its own name, so that the files beside it are found."""
-    for found in files_under(path):
-        if found.suffix.lower() in SUFFIXES:
-            yield found.parent.resolve() / found.name
 
 
 def _directives(blocks: Iterable[markdown.Block], page: str) -> list[Directive]:

@@ -62,6 +62,15 @@ class Catalogue:
         ids.check_known(names - folders, known, "claim", _LISTING)
         return self._only(names) if names else self
 
+    def keeping(self, claim_ids: Collection[str]) -> "Catalogue":
+        """Also the ordinary tests in their files, and every file that could not be loaded."""
+        files = {it.file for it in self.entries if it.claim and it.claim.id in claim_ids}
+
+        def is_kept(entry: Entry) -> bool:
+            return entry.claim.id in claim_ids if entry.claim else entry.file in files
+
+        return Catalogue(self.labs, [it for it in self.entries if it.refusal or is_kept(it)])
+
     def _only(self, names: set[str]) -> "Catalogue":
         def is_wanted(entry: Entry) -> bool:
             is_named = entry.claim and ids.is_among(entry.claim.id, names)
@@ -111,12 +120,14 @@ def chosen(
         return read(settings, library), []
     labs = settings.labs or load(settings.course).labs
     # A lab's name wins over a folder of the same name.
+    has_labs = _has_labs(settings)
     lab_names = {ids.lab_of(ids.made_of(folder, "")) for folder in labs.glob("*/")}
     of_pages = [
         name
         for name in names
-        if name.lower().endswith(ids.PAGE_SUFFIXES)
-        or (ids.lab_of(name) not in lab_names and (library.at(name) or not _has_labs(settings)))
+        if not has_labs
+        or name.lower().endswith(ids.PAGE_SUFFIXES)
+        or (ids.lab_of(name) not in lab_names and library.at(name))
     ]
     of_labs = [name for name in names if name not in of_pages]
     paths = [path for name in of_pages for path in library.require(name)]
@@ -134,15 +145,24 @@ def chosen(
 
 def _add_pages(found: Catalogue, library: Library, paths: list[Path], named: list[Path]) -> None:
     for path in dict.fromkeys(paths):
-        if (page := library.plan(path)).has_commands or path in named:
-            found.entries.append(Entry(pages.node_id(page), path, library.claim(page)))
+        try:
+            page = library.plan(path)
+        except UsageError as error:
+            if path in named:
+                raise
+            claim = pages.unreadable(path, library)
+            found.entries.append(Entry(pages.node_id(claim.id), path, claim, str(error)))
+            continue
+        if page.has_commands or path in named:
+            found.entries.append(Entry(pages.node_id(page.id), path, library.claim(page)))
         else:
             found.idle_pages.append(page.id)
 
 
 def _has_labs(settings: Settings) -> bool:
+    """A folder that is merely called labs may hold any Python, which must not be imported."""
     course = load(settings.course)
-    return bool(settings.labs or course.own.says.labs or any(course.labs.rglob("*.py")))
+    return bool(settings.labs or course.own.says.labs or collection.has_claims(course.labs))
 
 
 def _no_labs(settings: Settings) -> Catalogue:
@@ -172,7 +192,7 @@ def _labs(settings: Settings) -> Catalogue:
 def needs_of_claims(settings: Settings) -> set[str]:
     """None for a course that has neither labs nor pages."""
     course = load(settings.course)
-    if not (settings.labs or any(course.labs.rglob("*.py")) or course.own.says.pages):
+    if not (settings.labs or collection.has_claims(course.labs) or course.own.says.pages):
         return set()
     (found := read(settings)).check_loaded()
     return {need for claim in found.claims for need in claim.all_needs}

@@ -18,6 +18,7 @@ from kindlab.drive.api import Api
 from kindlab.errors import KindlabError, UsageError
 from kindlab.host import progress, signals
 from kindlab.host.files import replace
+from kindlab.plugin import known
 from kindlab.plugin.early_start import EarlyStart
 from kindlab.plugin.options import RunOptions, check_early
 from kindlab.plugin.output import Output
@@ -25,7 +26,7 @@ from kindlab.plugin.results import Results
 from kindlab.plugin.worker_channel import FOLDER_KEY, WorkerChannel
 from kindlab.report import as_json, files
 from kindlab.report.html.document import compile_templates
-from kindlab.report.model import FILE_NAME, Report, label_of
+from kindlab.report.model import FILE_NAME, Report, label_as_given
 from kindlab.report.redaction import redacted
 from kindlab.supply.cache import Cache
 from kindlab.supply.supplier import Supplier
@@ -126,14 +127,16 @@ class Controller:
         session.exitstatus = self._exit_status(report, session.exitstatus)
 
     def _prepare(self, is_too_late: Callable[[], bool] = lambda: False) -> None:
-        if not self.results.unsharded:
+        if not (self.results.unsharded or self._options.changed):
             return
+        self._output.announce(self._options.changed, self.results.unsharded)
         self._resources.enter_context(self._interrupts.handled())
         self._resources.enter_context(progress.shown_on(self._output.display))
         self._resources.enter_context(_never_exiting_with_0())
         threading.Thread(target=compile_templates, daemon=True).start()
         with self._ending_on_error():
             check_early(self._supplier, self._options.report)
+            known.check(self._options)
             self.results.read_lessons()
             self.results.cell = self.results.cell or self._name_from_settings()
             with self._cache.writing():
@@ -168,27 +171,25 @@ class Controller:
 
     def _name_from_settings(self) -> str:
         """Not from what was used, which a failed download or a shard's share would change."""
-        settings, supplier = self._options.settings, self._supplier
-        helm = supplier.helm.version if settings.helm_bin else settings.helm
+        kubernetes, helm = self._supplier.choices["kubernetes"], str(self._supplier.choices["helm"])
+        if self._options.settings.helm_bin:
+            helm = self._supplier.helm.version.partition(".")[0]
         has_cluster = any("api" in claim.all_needs for claim in self.results.unsharded)
-        return label_of(
-            {
-                "kubernetes": has_cluster and supplier.kubernetes,
-                "helm": (helm or supplier.pins.default_line("helm")).removeprefix("v"),
-            }
-        )
+        has_cluster |= bool(self._options.changed)  # nor from what a change happens to touch
+        return label_as_given({"kubernetes": has_cluster and kubernetes, "helm": helm})
 
     def _finish(self, preparation: Preparation) -> Report:
         is_interrupted = self._interrupts.received is not None
         # Redacted for the terminal too.
         report = redacted(self.results.report(preparation.environment, interrupted=is_interrupted))
+        recorded = known.settle(report, self._options)
         path = self._write(report)  # first, since deleting the cluster may hang
         try:
             self._cluster.close()
         except KindlabError as error:
             report.troubles.append(f"{error}\n`kindlab clean` tries again.")
             path = path and self._write(report)
-        self._output.conclude(report, path, preparation.prepared.cluster)
+        self._output.conclude(report, path, preparation.prepared.cluster, recorded)
         self._output.annotate(report, self.results.selection.values())
         return report
 
@@ -205,8 +206,9 @@ class Controller:
 
     def _exit_status(self, report: Report, of_pytest: int) -> int:
         """pytest's own counts only where the report is clear, for the tests that are no claims."""
-        is_empty_shard = self._options.shard and of_pytest == pytest.ExitCode.NO_TESTS_COLLECTED
-        otherwise = pytest.ExitCode.OK if is_empty_shard else of_pytest
+        may_be_empty = self._options.shard or self._options.changed
+        is_empty = of_pytest == pytest.ExitCode.NO_TESTS_COLLECTED
+        otherwise = pytest.ExitCode.OK if is_empty and may_be_empty else of_pytest
         return self._interrupts.exit_status or report.exit_status or otherwise
 
     @contextlib.contextmanager

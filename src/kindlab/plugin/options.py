@@ -1,6 +1,7 @@
 """The plugin's command-line options, and what they add up to."""
 
 import argparse
+import json
 import math
 import shlex
 import sys
@@ -15,7 +16,7 @@ from kindlab.claims.verdict import Verdict
 from kindlab.errors import UsageError
 from kindlab.plugin.collection import course_file
 from kindlab.report import files, shards
-from kindlab.report.model import Result, Shard
+from kindlab.report.model import Changed, Result, Shard
 from kindlab.resources import LABS
 from kindlab.settings import OPTIONS, Settings, as_flags, option_flag
 from kindlab.supply.supplier import Supplier
@@ -44,6 +45,8 @@ class RunOptions:
     shuffle: int | None
     is_debugging: bool
     update: bool
+    changed: Changed | None
+    record_known: bool
 
     def forbids_blocking(self, claim_id: str) -> bool:
         return self.strict and not ids.is_among(claim_id, self.allow_blocked)
@@ -100,6 +103,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--update-pages", action="store_true", help="Rewrite the outputs in pages that differ."
     )
     group.addoption(
+        "--record-known", action="store_true", help="Record the pages' stale steps as known."
+    )
+    group.addoption(
         "--allow-blocked",
         action="append",
         default=[],
@@ -109,6 +115,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     # What `kindlab run` tells the plugin.
     group.addoption("--kindlab-output", action="store_true", help=argparse.SUPPRESS)
     group.addoption("--kindlab-assume", action="append", default=[], help=argparse.SUPPRESS)
+    group.addoption("--kindlab-changed", type=Path, help=argparse.SUPPRESS)
     group.addoption("--kindlab-select", type=Path, help=argparse.SUPPRESS)
     group.addoption("--kindlab-report-copy", type=Path, help=argparse.SUPPRESS)
 
@@ -131,6 +138,7 @@ def check_early(supplier: Supplier, report: Path | None) -> None:
         )
     if supplier.settings.helm_bin:
         _ = supplier.helm
+    supplier.check_releases()
     if report:
         files.make_folder(report)
 
@@ -144,6 +152,7 @@ def _read(config: pytest.Config) -> RunOptions:
         given["cluster_name"] = None
     report, labs = config.getoption("report"), config.getoption("kindlab_labs")
     labs = None if labs and labs.parent.name == NO_LABS else labs
+    changed = config.getoption("kindlab_changed")
     return RunOptions(
         settings=replace(
             Settings.load(given), labs=None if labs == LABS else labs, course=course_file(config)
@@ -160,5 +169,7 @@ def _read(config: pytest.Config) -> RunOptions:
         shard=shards.parse(config.getoption("shard")),
         shuffle=config.getoption("shuffle"),
         update=config.getoption("update_pages"),
+        changed=changed and Changed(**json.loads(changed.read_text())),
+        record_known=config.getoption("record_known"),
         is_debugging=config.getoption("usepdb", False) or config.getoption("trace", False),
     )

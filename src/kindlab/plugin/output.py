@@ -16,7 +16,7 @@ from kindlab.host import streams
 from kindlab.plugin.options import RunOptions
 from kindlab.report import files, steps, terminal
 from kindlab.report.live import LiveDisplay
-from kindlab.report.model import Report, Result
+from kindlab.report.model import Changed, Report, Result
 
 
 class Output:
@@ -43,6 +43,12 @@ class Output:
     def expect(self, claims: int) -> None:
         self._left = claims
 
+    def announce(self, changed: Changed | None, selected: list[Claim]) -> None:
+        if changed:
+            terminal.show_changed(self._console, changed)
+            if changed.touched and not selected:
+                self._console.print("None of those that it touches matches -k or --lf.")
+
     def start_spinning(self) -> None:
         if self._may_spin:
             self._spinning.enter_context(self.display.spinning("Running"))
@@ -61,12 +67,16 @@ class Output:
         if self._is_ours:
             self._console.print(terminal.claim_line(result), soft_wrap=True)
 
-    def conclude(self, report: Report, path: Path | None, cluster: Cluster | None) -> None:
+    def conclude(
+        self, report: Report, path: Path | None, cluster: Cluster | None, recorded: str
+    ) -> None:
         if self._is_ours:
             terminal.show_failures(self._console, report)
         terminal.show_summary(self._console, report)
+        terminal.show_no_longer_known(self._console, report, is_recorded=bool(recorded))
         self._console.print()
         lines = [files.whereabouts(path)] if path else []
+        lines += [recorded] if recorded else []
         if cluster and cluster.is_kept:
             lines += [
                 f"The cluster {cluster.name} is kept.",

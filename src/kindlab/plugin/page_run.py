@@ -24,15 +24,18 @@ from kindlab.pages.plan.model import Action, Page
 from kindlab.pages.run import visit
 from kindlab.pages.run.charts import Charts
 from kindlab.pages.run.container import Host
+from kindlab.pages.run.containers import Containers
 from kindlab.pages.run.lacks import Lacks
 from kindlab.pages.run.publisher import Publisher
 from kindlab.pages.run.runner import Runner
-from kindlab.plugin import blame
+from kindlab.plugin import blame, known
 from kindlab.plugin.experiment import experiment_of
 from kindlab.plugin.options import run_options
 from kindlab.plugin.pages import PAGE
 from kindlab.plugin.session import channel_of, prepared_of
 from kindlab.supply.cache import fingerprint
+
+_CONTAINERS = pytest.StashKey[Containers]()
 
 
 def run_page(request: pytest.FixtureRequest) -> None:
@@ -52,10 +55,13 @@ def run_page(request: pytest.FixtureRequest) -> None:
         told = account.of_unrun(page)
     experiment.evidence, experiment.result.steps = told.evidence, told.steps
     experiment.result.seconds = told.seconds
-    experiment.only_warns = load(options.settings.course).own.says.output == "warn"
+    says = load(options.settings.course).own.says
+    experiment.only_warns = says.output == "warn"
+    experiment.result.may_be_blocked = says.blocked == "warn"
     is_to_update = options.update and told.edits
     if is_to_update and not blame.machine_trouble(item, experiment, has_failed=True):
         _update(page, told)
+    known.mark(page.id, told.steps, item.config)
 
 
 def _run(page: Page, item: pytest.Item, cluster: Cluster) -> Account:
@@ -85,7 +91,7 @@ def _run(page: Page, item: pytest.Item, cluster: Cluster) -> Account:
     lacks = Lacks(everything.lacking_images, everything.aliases, missing, ignores_policies)
     experiment, accounts = experiment_of(item), {}
     api = Api(cluster.kubeconfig, channel_of(item.config).folder)
-    with visit.session_for(last, host, api, lacks, charts) as session:
+    with visit.session_for(last, host, api, lacks, charts, _containers(item)) as session:
         began, spans = time.monotonic(), []
         for each in last.sequence:
             experiment.limit_from_now()
@@ -96,6 +102,18 @@ def _run(page: Page, item: pytest.Item, cluster: Cluster) -> Account:
         for each, told in accounts.items():
             files.replace(_place_of(each, item), pickle.dumps(told))
     return accounts[page]
+
+
+def _containers(item: pytest.Item) -> Containers:
+    if _CONTAINERS not in (stash := item.config.stash):
+        stash[_CONTAINERS] = Containers()
+        item.config.add_cleanup(stash[_CONTAINERS].close)
+    following = item.session.items[item.session.items.index(item) + 1 :]
+    stash[_CONTAINERS].expects_more = any(
+        PAGE in other.stash and item.stash[PAGE] not in other.stash[PAGE].sequence
+        for other in following
+    )
+    return stash[_CONTAINERS]
 
 
 def _charts(page: Page, prepared: Prepared, allowed: list[str]) -> Charts:

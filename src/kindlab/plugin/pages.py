@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from kindlab.claims.claim import MARKER
+from kindlab.claims.claim import MARKER, Claim
 from kindlab.course.course import load
 from kindlab.errors import UsageError
 from kindlab.pages.library import Library
 from kindlab.pages.plan.model import Page
 from kindlab.pages.read.page_file import SUFFIXES
-from kindlab.plugin.collection import course_file
+from kindlab.plugin.collection import Refused, course_file
 
 PAGE = pytest.StashKey[Page]()
 _LIBRARY = pytest.StashKey[Library]()
@@ -21,19 +21,28 @@ _LISTED = pytest.StashKey[list[Path]]()
 _NAME = "page"
 
 
-def node_id(page: Page) -> str:
-    return f"{page.id}::{_NAME}"
+def node_id(page_id: str) -> str:
+    return f"{page_id}::{_NAME}"
+
+
+def unreadable(path: Path, library: Library) -> Claim:
+    """It takes the page's place and ends in `error`, so that the others still get verdicts."""
+    return Claim(library.id_of(path), "The page can be read.", file=str(path), line=1)
 
 
 class PageFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         from kindlab.plugin.page_run import run_page  # which needs the whole plugin
 
-        library = _library(self.config)
+        library, path = _library(self.config), self.path.parent.resolve() / self.path.name
         try:
-            page = library.plan(self.path.parent.resolve() / self.path.name)
+            page = library.plan(path)
         except UsageError as error:
-            raise self.CollectError(str(error)) from None
+            refused = Refused.from_parent(self, name=_NAME)
+            refused.reason = str(error)
+            refused.add_marker(getattr(pytest.mark, MARKER).with_args(unreadable(path, library)))
+            yield refused
+            return
         item = PageItem.from_parent(self, name=_NAME, callobj=run_page)
         item.add_marker(getattr(pytest.mark, MARKER).with_args(library.claim(page)))
         item.stash[PAGE] = page

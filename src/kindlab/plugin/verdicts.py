@@ -144,10 +144,11 @@ def _judge_page(experiment: Experiment) -> None:
     result = experiment.result
     result.verdict = account.verdict(result.steps, only_warns=experiment.only_warns)
     if result.verdict == Verdict.ERRATUM:
-        result.corrections = [steps.summary(result, it) for it in result.steps_with(*STALE)]
-        result.severity = Severity.MINOR  # every command works
+        told = (steps.summary(result, step) for step in result.steps_with(*STALE))
+        result.corrections = [redacted(it, frozenset(experiment.evidence.secrets)) for it in told]
+        result.severity = Severity.ERROR if result.steps_with(Status.FAILED) else Severity.MINOR
     elif result.verdict != Verdict.CONFIRMED:
-        first = next(iter(result.steps_with(*STALE) or result.steps_with(Status.BLOCKED)), None)
+        first = next(iter(result.newly_stale or result.steps_with(Status.BLOCKED)), None)
         result.reason = steps.summary(result, first) if first else "No step of the page can be run."
         result.location = steps.place(result, first) if first else None
 
@@ -246,7 +247,7 @@ def _align(
         )
         story = [f"{title}:\n{text}" for title, text in sections(result)]
         report.longrepr = "\n".join([*story, *_traceback(failure)])
-    elif result.applies and options.forbids_blocking(result.id):
+    elif result.must_run and options.forbids_blocking(result.id):
         report.outcome, report.when = "failed", "call"
         report.longrepr = printable(f"Blocked, which --strict forbids: {result.reason}")
     else:

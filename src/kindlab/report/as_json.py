@@ -55,6 +55,7 @@ def of(cells: Sequence[Report]) -> dict[str, Any]:
         "claims": [vars(worst(found)) | _EVIDENCE for found in results.values()],
         "not_run": list(dict.fromkeys(id_ for cell in counted(cells) for id_ in cell.not_run)),
         "troubles": [trouble for cell in counted(cells) for trouble in cell.troubles],
+        "changed": next((asdict(cell.changed) for cell in cells if cell.changed), None),
         "cells": [_of_cell(cell) for cell in cells],
     }
 
@@ -70,8 +71,8 @@ def cells_in(document: dict[str, Any]) -> list[Report]:
 
 
 def _of_cell(cell: Report) -> dict[str, Any]:
-    shard = cell.shard and asdict(cell.shard)
-    return {**vars(cell), "cell": cell.label, "shard": shard, "claims": [*map(vars, cell.claims)]}
+    parts = {name: (it := getattr(cell, name)) and asdict(it) for name in ("shard", "changed")}
+    return {**vars(cell), **parts, "cell": cell.label, "claims": [*map(vars, cell.claims)]}
 
 
 def _shared_environment(cells: Sequence[Report]) -> dict[str, Any]:
@@ -98,6 +99,8 @@ def _cell(value: Any, where: str) -> Report:
         raise Malformed(
             f"{where}shard.index must be from 1 to its count, of at most {_MOST_SHARDS}"
         )
+    for entry in cell.no_longer_known:
+        _require(entry, {"page": str, "command": str}, f"{where}no_longer_known[]")
     for number, result in enumerate(cell.claims):
         place = f"{where}claims[{number}]"
         if result.verdict not in list(Verdict):

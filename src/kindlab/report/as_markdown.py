@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from kindlab.claims.verdict import Verdict
-from kindlab.report import passages
+from kindlab.report import passages, steps
 from kindlab.report.failure import headline, sections
 from kindlab.report.markdown import code, escaped, fenced, folded, prose, table, within
 from kindlab.report.model import (
@@ -13,6 +13,7 @@ from kindlab.report.model import (
     Result,
     Sighting,
     counted,
+    left_out_of,
     severities,
     versions_in_words,
 )
@@ -33,12 +34,14 @@ def render(cells: Sequence[Report]) -> str:
         *_failures("Canary warnings", canaries),
         *_changed(counting),
         *_allowed_blocks(cells),
+        *_no_longer_known(counting),
         *_errata(counting),
     ]
     blocks = [
         f"# kindlab{' controls' if cells[0].controls else ''}: {outcome(cells)}\n",
         _counts(cells),
         *([within(_ATTENTION_LIMIT, attention, _LEFT_OUT)] if attention else []),
+        *_of_the_change(cells),
         *_grid(cells),
         *_substitutions(cells),
     ]
@@ -58,6 +61,8 @@ def outcome(cells: Sequence[Report]) -> str:
     words = ", ".join(parts) or "nothing is broken"
     if any(cell.interrupted for cell in counting):
         words = f"interrupted, {words}"
+    if left_out := left_out_of(counting):
+        words += f"; {len(left_out)} left out by --changed"
     if warning := sum(cell.canary and bool(cell.exit_status) for cell in cells if len(cells) > 1):
         words += "; a canary warns" if warning == 1 else f"; {warning} canaries warn"
     return words
@@ -126,6 +131,15 @@ def _changed(cells: Sequence[Report]) -> Iterator[str]:
         )
 
 
+def _no_longer_known(cells: Sequence[Report]) -> Iterator[str]:
+    if found := steps.no_longer_known(cells):
+        yield f"## {steps.NO_LONGER_KNOWN}\n\n{steps.HOW_TO_DROP}\n"
+        yield "".join(
+            f"- {code(page)}: {code(command)}, on {escaped('; '.join(labels))}\n"
+            for (page, command), labels in found.items()
+        )
+
+
 def _errata(cells: Sequence[Report]) -> Iterator[str]:
     errata = passages.in_order(r for cell in cells for r in cell.having(Verdict.ERRATUM))
     if errata:
@@ -157,6 +171,17 @@ def _allowed_blocks(cells: Sequence[Report]) -> Iterator[str]:
         yield "".join(
             f"- {some_of([*ids], code)}: {code(reason)}\n" for reason, ids in reasons.items()
         )
+
+
+def _of_the_change(cells: Sequence[Report]) -> Iterator[str]:
+    changes = [cell.changed for cell in cells if cell.changed]
+    if changes:
+        yield f"## What the change since {code(changes[0].ref)} touches\n"
+        touched = {claim_id: why for each in changes for claim_id, why in each.touched.items()}
+        lines = (f"- {code(claim_id)}: {escaped(why)}\n" for claim_id, why in touched.items())
+        yield "".join(lines) or "Nothing.\n"
+    if left_out := left_out_of(cells):
+        yield folded(f"{len(left_out)} left out", fenced("\n".join(left_out)))
 
 
 def _grid(cells: Sequence[Report]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from kindlab.claims.verdict import STALE, Status
+from kindlab.claims.verdict import Status
 from kindlab.report import passages, steps
 from kindlab.report.model import Result
 from kindlab.report.redaction import redacted
@@ -15,8 +15,10 @@ _LINE_WIDTH = 200
 def sections(result: Result) -> list[tuple[str, str]]:
     result = redacted(result)
     if result.steps:
-        wrong = result.steps_with(*STALE) or result.steps_with(Status.BLOCKED)
+        wrong = result.newly_stale or result.steps_with(Status.BLOCKED)
         told = [(steps.heading(result, step), steps.story(step)) for step in wrong]
+        if known := [steps.heading(result, step) for step in result.steps if step.get("known")]:
+            told.append(("Known, and so no failure", "\n".join(known)))
         return [*told, ("Rerun", printable(result.rerun))]
     found = {
         "Claim": result.statement,

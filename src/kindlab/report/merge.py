@@ -84,6 +84,7 @@ def _cell(label: str, parts: list[Part]) -> Report:
         claims=[results[id_] for id_ in dict.fromkeys([*selection, *results]) if id_ in results],
         not_run=not_run,
         troubles=[trouble for part in shards for trouble in part.troubles],
+        no_longer_known=[entry for part in shards for entry in part.no_longer_known],
         cell=label,
         shard=None,
     )
@@ -118,6 +119,7 @@ def _terms(part: Report) -> dict[str, object]:
     return {
         "the number of shards": part.shard.count,
         "the claims selected": sorted(part.shard.selection),
+        "what --changed left out": sorted(part.left_out),
         "--canary": part.canary,
         "--strict": part.strict,
         "--allow-blocked": part.allow_blocked,

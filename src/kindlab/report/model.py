@@ -6,7 +6,7 @@ from typing import Any
 
 from kindlab.claims import ids
 from kindlab.claims.scope import EVERYWHERE
-from kindlab.claims.verdict import Severity, Status, Verdict
+from kindlab.claims.verdict import STALE, Severity, Status, Verdict
 from kindlab.errors import EnvironmentFailure
 
 FORMAT = 1
@@ -51,6 +51,7 @@ class Result:
     notes: list[str] = field(default_factory=list)
     demo: list[dict[str, Any]] = field(default_factory=list)
     applies: bool = True  # if not, it is blocked, and nothing could unblock it
+    may_be_blocked: bool = False  # a page that had its turn, in a course that allows it
     passages: list[dict[str, Any]] = field(default_factory=list)
     lesson: dict[str, Any] = field(default_factory=dict)
     reads_versions: bool = False  # what its experiment expects may then depend on them
@@ -77,6 +78,15 @@ class Result:
         """The lesson no longer has the words that the claim was written for."""
         return any(passage.get("changed") for passage in self.passages)
 
+    @property
+    def must_run(self) -> bool:
+        """Under --strict."""
+        return self.applies and not self.may_be_blocked
+
+    @property
+    def newly_stale(self) -> list[dict[str, Any]]:
+        return [step for step in self.steps_with(*STALE) if not step.get("known")]
+
     def cite(self, passages: list[dict[str, Any]]) -> None:
         self.passages = passages
         if passages:
@@ -91,6 +101,16 @@ class Shard:
     index: int  # from 1
     count: int
     selection: list[str] = field(default_factory=list)  # the ids in all the parts together
+
+
+@dataclass
+class Changed:
+    """How `--changed` has divided the claims that were asked for."""
+
+    ref: str
+    base: str  # the commit with which the working tree was compared
+    touched: dict[str, str] = field(default_factory=dict)  # by id, with the reason
+    left_out: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -110,6 +130,12 @@ class Report:
     strict: bool = False
     allow_blocked: list[str] = field(default_factory=list)
     troubles: list[str] = field(default_factory=list)  # of the run itself, and of no one claim
+    no_longer_known: list[dict[str, str]] = field(default_factory=list)  # by page and command
+    changed: Changed | None = None
+
+    @property
+    def left_out(self) -> list[str]:
+        return self.changed.left_out if self.changed else []
 
     @property
     def label(self) -> str:
@@ -122,7 +148,7 @@ class Report:
         """Whether this result would fail the run, a canary's too."""
         if result.verdict == Verdict.BLOCKED:
             return (
-                self.strict and result.applies and not ids.is_among(result.id, self.allow_blocked)
+                self.strict and result.must_run and not ids.is_among(result.id, self.allow_blocked)
             )
         return result.verdict in {Verdict.BROKEN, Verdict.ERROR}
 
@@ -139,16 +165,24 @@ Sighting = tuple[Report, Result]
 
 def label_of(versions: Mapping[str, Any]) -> str:
     """Leaves out the patch versions, so that a cell keeps its name when a pin moves."""
-    names = [
-        f"{_LABELS[tool]} {'.'.join(str(versions[tool]).split('.')[:digits])}"
+    lines = {
+        tool: ".".join(str(versions.get(tool) or "").split(".")[:digits])
         for tool, digits in {"kubernetes": 2, "helm": 1}.items()
-        if versions.get(tool)
-    ]
+    }
+    return label_as_given(lines)
+
+
+def label_as_given(versions: Mapping[str, object]) -> str:
+    names = [f"{label} {versions[tool]}" for tool, label in _LABELS.items() if versions.get(tool)]
     return ", ".join(names) or "unknown versions"
 
 
 def worst(results: Iterable[Result]) -> Result:
     return min(results, key=lambda result: WORST_FIRST.index(Verdict(result.verdict)))
+
+
+def left_out_of(cells: Sequence[Report]) -> list[str]:
+    return list(dict.fromkeys(claim_id for cell in cells for claim_id in cell.left_out))
 
 
 def severities(errata: Iterable[Result]) -> str:

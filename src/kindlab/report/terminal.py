@@ -9,10 +9,10 @@ from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
-from kindlab.claims.verdict import STALE, Status, Verdict
+from kindlab.claims.verdict import Status, Verdict
 from kindlab.report import passages, steps
 from kindlab.report.failure import sections
-from kindlab.report.model import Report, Result, severities, versions_in_words
+from kindlab.report.model import Changed, Report, Result, severities, versions_in_words
 from kindlab.text.plain import printable, some_of
 from kindlab.text.wrapping import wrap
 
@@ -43,7 +43,7 @@ def claim_line(result: Result) -> Text:
 def show_failures(console: Console, report: Report) -> None:
     for result in report.claims:
         has_failed = result.verdict in {Verdict.BROKEN, Verdict.ERROR} and result.location
-        if not (has_failed or result.steps_with(*STALE)):
+        if not (has_failed or result.newly_stale):
             continue  # if it never started, the summary gives the cause once for all such
         style = STYLES[result.verdict]
         console.print()
@@ -58,6 +58,20 @@ def show_failures(console: Console, report: Report) -> None:
                 shown.highlight_regex(r"(?m)^  - .*", "red")
                 shown.highlight_regex(r"(?m)^  \+ .*", "green")
             console.print(shown, soft_wrap=True)
+
+
+def show_changed(console: Console, changed: Changed) -> None:
+    by_reason = defaultdict(list)
+    for claim_id, reason in changed.touched.items():
+        by_reason[reason].append(claim_id)
+    total = len(changed.touched) + len(changed.left_out)
+    share = f"{len(changed.touched)} of {total} pages and claims" if by_reason else "nothing"
+    since = f"{changed.ref} ({changed.base[:7]})"
+    show_indented(console, f"The change since {since} touches {share}.", 0, "bold")
+    for reason, names in by_reason.items():
+        show_indented(console, f"{some_of(names)}: {reason}", 2)
+    if changed.left_out:
+        show_indented(console, f"Left out: {some_of(changed.left_out)}", 0)
 
 
 def show_summary(console: Console, report: Report) -> None:
@@ -92,11 +106,21 @@ def show_summary(console: Console, report: Report) -> None:
     if shard := report.shard:
         share = f"{len(report.claims) + len(report.not_run)} of {len(shard.selection)} claims"
         console.print(Text(f"Shard {shard.index}/{shard.count}: {share}."))
+    if report.left_out:
+        console.print(
+            Text(f"Left out, since the change does not touch them: {len(report.left_out)}.")
+        )
     if report.not_run:
         stopped = "Interrupted" if report.interrupted else "Stopped early"
         console.print(Text(f"{stopped}: {len(report.not_run)} not run.", "yellow"))
     for trouble in report.troubles:
         console.print(Text(printable(trouble), STYLES["error"]), soft_wrap=True)
+
+
+def show_no_longer_known(console: Console, report: Report, *, is_recorded: bool) -> None:
+    if rows := list(steps.no_longer_known([report])):
+        show_list(console, steps.NO_LONGER_KNOWN, "confirmed", rows)
+        show_indented(console, "They have been dropped." if is_recorded else steps.HOW_TO_DROP, 2)
 
 
 def show_environment(console: Console, environment: Mapping[str, Any]) -> None:

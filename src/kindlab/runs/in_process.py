@@ -10,17 +10,19 @@ from pathlib import Path
 
 import pytest
 
+from kindlab.changes import selection as changes
 from kindlab.claims import ids
 from kindlab.claims.claim import Claim
 from kindlab.cluster import compatibility
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.host import machine, progress, signals
+from kindlab.pages.library import Library
 from kindlab.plugin import catalogue
 from kindlab.plugin.catalogue import Catalogue
 from kindlab.plugin.isolation import run_pytest
 from kindlab.plugin.options import check_early
 from kindlab.report import files, shards
-from kindlab.report.model import FILE_NAME
+from kindlab.report.model import FILE_NAME, Changed
 from kindlab.runs.request import Request
 from kindlab.settings import Settings, as_flags
 from kindlab.supply.supplier import Supplier
@@ -41,9 +43,15 @@ def run(request: Request) -> int:
         check_early(supplier, request.report)
         if request.junitxml:
             _check_writable(request.junitxml)
-        chosen = _chosen(supplier.settings, list(request.selection), request.controls)
+        library = Library(supplier.course)
+        chosen = _chosen(supplier.settings, library, list(request.selection), request.controls)
         allow_blocked = _as_ids(list(request.allow_blocked), chosen, supplier.settings)
         claims = [claim for claim in chosen.claims if claim.control or not request.controls]
+        changed = None
+        if request.changed is not None:
+            changed = changes.divide(claims, request.changed, supplier.settings, library)
+            chosen = chosen.keeping(changed.touched)
+            claims = chosen.claims
         if any("api" in claim.all_needs for claim in claims):
             compatibility.check_early(supplier)
         most = math.ceil(len(claims) / part.count) if part else len(claims)
@@ -51,14 +59,17 @@ def run(request: Request) -> int:
         arguments = [
             *_for_pytest(request),
             *as_flags({"allow_blocked": allow_blocked}),
+            # The source in which a named release was found is not chosen a second time.
+            *as_flags({"sources": supplier.named_releases and supplier.source.name}),
             *([f"--numprocesses={workers}", "--maxschedchunk=1"] if workers > 1 else []),
         ]
-        return _pytest(arguments, chosen, supplier, request.json)
+        return _pytest(arguments, chosen, changed, supplier, request.json)
 
 
 def _for_pytest(request: Request) -> list[str]:
     names = ("report", "cell", "canary", "shard", "strict", "controls", "lf", "pdb", "junitxml")
     own = {name: getattr(request, name) for name in names} | {"update_pages": request.update}
+    own["record_known"] = request.record_known
     own["kindlab_assume"] = request.assume
     return [*as_flags({**request.settings, **own}), *request.ordering()]
 
@@ -71,8 +82,10 @@ def _check_writable(junitxml: Path) -> None:
         raise UsageError(f"Cannot write the --junitxml file {junitxml}.", "Choose another.")
 
 
-def _chosen(settings: Settings, selection: list[str], controls: bool) -> Catalogue:
-    chosen, refused_elsewhere = catalogue.chosen(settings, selection)
+def _chosen(
+    settings: Settings, library: Library, selection: list[str], controls: bool
+) -> Catalogue:
+    chosen, refused_elsewhere = catalogue.chosen(settings, selection, library)
     if chosen.idle_pages:
         progress.say(f"Left out, since they have no command: {some_of(chosen.idle_pages)}")
     if not any(claim.control or not controls for claim in chosen.claims):
@@ -101,13 +114,23 @@ def _default_jobs(claims: list[Claim]) -> int:
     return min(cores, 1 + len(claims) // 10)
 
 
-def _pytest(arguments: list[str], chosen: Catalogue, supplier: Supplier, as_json: bool) -> int:
+def _pytest(
+    arguments: list[str],
+    chosen: Catalogue,
+    changed: Changed | None,
+    supplier: Supplier,
+    as_json: bool,
+) -> int:
     machine.relax_timers()
     with supplier.cache.own_scratch() as scratch:
         (scratch / "chosen").write_text(json.dumps([entry.node_id for entry in chosen.entries]))
         private = [f"--kindlab-select={scratch / 'chosen'}", f"--kindlab-report-copy={scratch}"]
         private += [f"--basetemp={scratch / 'tmp'}", f"--kindlab-pages={scratch / 'pages'}"]
-        (scratch / "pages").write_text(json.dumps([c.file for c in chosen.claims if c.is_page]))
+        pages = [str(it.file) for it in chosen.entries if it.claim and it.claim.is_page]
+        (scratch / "pages").write_text(json.dumps(pages))
+        if changed:
+            (scratch / "changed").write_text(json.dumps(vars(changed)))
+            private.append(f"--kindlab-changed={scratch / 'changed'}")
         chosen.labs.mkdir(parents=True, exist_ok=True)
         with _stdout_to_stderr() if as_json else nullcontext():
             status = run_pytest(

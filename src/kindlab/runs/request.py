@@ -14,6 +14,7 @@ class Request:
     selection: Sequence[str] = ()
     settings: Mapping[str, object] = field(default_factory=dict)  # as typed: {"helm": "4.1.0"}
     labs: str | None = None
+    changed: str | None = None
     report: Path | None = None
     cell: str | None = None
     canary: bool = False
@@ -23,6 +24,7 @@ class Request:
     allow_blocked: Sequence[str] = ()
     controls: bool = False
     update: bool = False
+    record_known: bool = False
     jobs: int | None = None
     json: bool = False
     keyword: str | None = None

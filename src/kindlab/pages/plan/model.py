@@ -1,5 +1,6 @@
 """A page's plan, as plain data."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -84,3 +85,6 @@ class Page:
     @property
     def has_commands(self) -> bool:
         return any(not step.is_block for step in self.steps)
+
+    def calls_any_of(self, programs: Collection[str]) -> bool:
+        return any(not step.effects.programs.isdisjoint(programs) for step in self.steps)

@@ -4,9 +4,9 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from kindlab.claims.verdict import Verdict
-from kindlab.report import passages
+from kindlab.report import passages, steps
 from kindlab.report.html.grid import NOT_RUN, Cell, Entry, Grid, grouped
-from kindlab.report.model import counted, severities
+from kindlab.report.model import counted, left_out_of, severities
 
 _PHRASES = {
     Verdict.BROKEN: "broken",
@@ -55,7 +55,9 @@ class Overview:
         self.errata = _findings([entry for entry, _ in errata])
         self.severities = severities(result for _, result in errata)
         self.changed = [row for row in grid.rows if any(it.has_changed for it in row.results)]
+        self.no_longer_known = steps.no_longer_known(counting)
         self.interrupted = [cell for cell in grid.cells if cell.report.interrupted]
+        self.left_out = left_out_of([cell.report for cell in grid.cells])
         self.has_canaries = len(pinned_cells) < len(grid.cells)
         self.controls = any(cell.report.controls for cell in grid.cells)
         self.substitutions = grouped(
