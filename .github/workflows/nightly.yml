@@ -1,5 +1,6 @@
+# scripts/nightly-workflow writes this file from the template that `kindlab init` uses.
 # Each step is a `kindlab nightly` command, which docs/guides/nightly.md describes.
-name: Nightly
+name: kindlab nightly
 
 on:
   schedule:
@@ -10,7 +11,7 @@ permissions: {}
 
 # One night at a time, so that two cannot each open an issue.
 concurrency:
-  group: nightly-${{ github.ref }}
+  group: kindlab-nightly-${{ github.ref }}
   cancel-in-progress: false
 
 jobs:

@@ -12,7 +12,7 @@ from kindlab.course.schema import Declaration, Need
 from kindlab.course.toml_file import Place, TomlFile
 from kindlab.course.topology import Topology
 from kindlab.errors import UsageError, suggest
-from kindlab.resources import ADDONS, BUILT_IN_COURSE
+from kindlab.resources import ADDONS, BUILT_IN_COURSE, COURSE_FILE
 from kindlab.settings import Settings
 
 
@@ -67,7 +67,15 @@ def bundled() -> dict[str, Part]:
 
 
 def load(path: Path = BUILT_IN_COURSE) -> Course:
-    own = Part.read(path)
+    return _of(Part.read(path))
+
+
+def empty_in(folder: Path) -> Course:
+    """The course that an empty kindlab.toml in that folder would describe."""
+    return _of(Part(TomlFile(folder / COURSE_FILE, "", {}, ""), Declaration()))
+
+
+def _of(own: Part) -> Course:
     parts = [*bundled().values(), own]
     for number, name in enumerate(own.says.addons):
         if name not in bundled():

@@ -34,6 +34,11 @@ def some_of(names: Sequence[str], written: Callable[[str], str] = str) -> str:
     return ", ".join(map(written, names[:_NAMES_SHOWN])) + (f" and {more} more" if more > 0 else "")
 
 
+def number_of(count: int, noun: str) -> str:
+    """Such as "1 page" and "2 pages"."""
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def json_text(document: object, indent: int | None = 1) -> str:
     """JSON that is as harmless in a CI log as `printable` text, and yet reads back the same."""
     return json.dumps(document, indent=indent, default=str).replace("##[", r"##\u005b")
