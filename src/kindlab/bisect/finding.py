@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from kindlab.bisect.ranges import Component, Range
 from kindlab.bisect.trial import Change, Subject, Trial
 from kindlab.claims.claim import Erratum
-from kindlab.claims.scope import Scope, release_of
+from kindlab.claims.scope import release_of
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,8 @@ class Finding:
     def notes(self) -> Iterator[str]:
         title, start = self.component.title, self.same[0]
         last, first = self.last_same.release, self.first_different.release
+        if again := self.next_range:
+            yield f"By {again.end} it behaves differently again. To find where, search `{again}`."
         if self.is_the_experiments_doing:
             yield (
                 f"The experiment makes this change itself, by a branch on `versions`. Told that it "
@@ -95,31 +97,28 @@ class Finding:
         return f">={start},<{first}" if is_exact else f">={start},<={_public(self.last_same)}"
 
     def _is_wrong_before(self, subject: Subject) -> bool:
-        start = self.same[0]
-        if self.assumes_start and subject == start.claim:
-            # Its failure means only that the start's behaviour has ended.
-            return any(self._declares(each, start) for each in start.claim.errata)
-        return not self.first_different.observations[subject].is_wrong
+        start, end = self.same[0], self.different[-1]
+        if not self.first_different.observations[subject].is_wrong:
+            return True
+        if not (self.assumes_start and subject == start.claim):
+            return False
+        # Its failure means only that the start's behaviour has ended. That may be the erratum.
+        is_within = self.component.is_within
+        return any(
+            is_within(erratum, start.release) and not is_within(erratum, end.release)
+            for erratum in start.claim.errata
+        )
 
     def _on_declared_scopes(self) -> Iterator[str]:
-        for erratum in self.changes:
-            if not isinstance(erratum, Erratum) or self.is_the_experiments_doing:
-                continue
+        for erratum in (subject for subject in self.scopes if isinstance(subject, Erratum)):
             wrong = [
                 trial.release
                 for trial in (*self.same, *self.different)
                 if (seen := trial.observations.get(erratum))
-                if seen.is_wrong != self._declares(erratum, trial, otherwise=True)
+                if seen.is_wrong != self.component.is_within(erratum, trial.release)
             ]
             verdict = f"is wrong on {', '.join(wrong)}" if wrong else "fits every release that ran"
             yield f"The erratum is declared for {erratum.scope}, which {verdict}."
-
-    def _declares(self, erratum: Erratum, trial: Trial, *, otherwise: bool = False) -> bool:
-        """`otherwise` is for an erratum that does not name the component."""
-        name = self.component.name
-        if name not in erratum.versions:
-            return otherwise
-        return Scope({name: erratum.versions[name]}).applies_to({name: trial.release})
 
 
 def _public(trial: Trial) -> str:

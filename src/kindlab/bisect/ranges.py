@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from kindlab.claims.scope import Scope
 from kindlab.errors import UsageError
 from kindlab.supply import versions
 
@@ -35,6 +36,11 @@ class Component:
     def option(self, value: str) -> tuple[str, str]:
         """The name of the setting that chooses it, and what to give that."""
         return ("chart", f"{self.name}={value}") if self.is_chart else (self.name, value)
+
+    def is_within(self, scope: Scope, release: str) -> bool:
+        """Whatever the scope says of other components."""
+        own = Scope({self.name: scope.versions.get(self.name, "")})
+        return own.applies_to({self.name: release})
 
     def line_of(self, release: str) -> tuple[int, ...]:
         return versions.numbers(release)[: _NUMBERS_OF_A_LINE.get(self.name, 0)]

@@ -1,9 +1,11 @@
 """Runs the claim on one release after another, on as few clusters as leave each run its own."""
 
+import os
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from kindlab.bisect.ranges import HELM, KUBERNETES, Component
@@ -28,11 +30,12 @@ class Runner:
     claim: Claim
     component: Component
     request: Request
+    cluster_name: str | None = None  # with none, a run that needs a cluster makes its own
     reset_cluster: Callable[[], None] = lambda: None
 
     def __call__(self, release: str, assumed: Mapping[str, str]) -> Trial:
         option, value = self.component.option(release)
-        settings: dict[str, Any] = dict(self.request.settings)
+        settings: dict[str, Any] = {**self.request.settings, "cluster_name": self.cluster_name}
         settings[option] = [*settings["chart"], value] if self.component.is_chart else value
         assume = [f"{name}={version}" for name, version in assumed.items()]
         self.reset_cluster()
@@ -62,15 +65,15 @@ class Runner:
 def with_cluster(runner: Runner, supplier: Supplier) -> Iterator[Runner]:
     """Gives the runs a cluster to share, if they can. One that it makes goes with the block."""
     name, component = supplier.settings.cluster_name, runner.component
-    if "api" not in runner.claim.all_needs:
-        yield runner
-        return
+    # The runs would inherit these, and keep or share what they must not.
+    for variable in ("KINDLAB_CLUSTER_NAME", "KINDLAB_KEEP_CLUSTER"):
+        os.environ.pop(variable, None)
     renewed = _needs_made_with(component, runner.claim, supplier)
     if name and (renewed or component.name == KUBERNETES):
         what = f"{', '.join(renewed)} installed anew" if renewed else "a cluster of its own"
         progress.say(f"The cluster {name} is not used, since each release needs {what}.")
         name = None
-    if component.name == KUBERNETES:
+    if component.name == KUBERNETES or "api" not in runner.claim.all_needs:
         yield runner
         return
     clusters = Clusters(engine.find_or_install(supplier.settings), supplier)
@@ -78,12 +81,9 @@ def with_cluster(runner: Runner, supplier: Supplier) -> Iterator[Runner]:
     own_name = f"kindlab-{secrets.token_hex(3)}"
     try:
         with clusters.lent(name or own_name) as cluster, supplier.cache.own_scratch() as scratch:
-            settings = {**runner.request.settings, "cluster_name": cluster.name}
-            runner = replace(runner, request=replace(runner.request, settings=settings))
             if renewed:
-                reset = _way_back(cluster, Api(cluster.kubeconfig, scratch))
-                runner = replace(runner, reset_cluster=reset)
-            yield runner
+                runner = replace(runner, reset_cluster=_way_back(cluster, scratch))
+            yield replace(runner, cluster_name=cluster.name)
     finally:
         clusters.forget(own_name)
 
@@ -100,7 +100,8 @@ def _needs_made_with(component: Component, claim: Claim, supplier: Supplier) -> 
     ]
 
 
-def _way_back(cluster: Cluster, api: Api) -> Callable[[], None]:
+def _way_back(cluster: Cluster, scratch: Path) -> Callable[[], None]:
+    api = Api(cluster.kubeconfig, scratch)
     nodes.wait_until_they_take_pods(api)
     fresh = Snapshot.of(api)
 

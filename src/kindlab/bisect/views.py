@@ -51,26 +51,19 @@ def as_json(finding: Finding) -> dict[str, Any]:
 
 def show(console: Console, finding: Finding) -> None:
     last, first = finding.last_same, finding.first_different
+    names = [f"{finding.component.title} {trial.release}" for trial in (last, first)]
+    versions = last.versions_with(first)
     console.print()
     for subject in finding.changes:
-        before, after = last.observations[subject], first.observations[subject]
-        _show_pair(console, finding, before.title, before.output, after.output, subject)
-    if not last.claim.is_page:
-        for old, new in _telling_commands(last, first):
-            _show_pair(console, finding, f"$ {new.command}", old, new)
+        old, new = last.observations[subject], first.observations[subject]
+        headings = [f"{names[0]}: {old.status}", f"{names[1]}: {new.status}"]
+        _show_table(console, old.title, headings, _rows(old.output, new.output, versions))
+    for before, after in [] if last.claim.is_page else _telling_commands(last, first):
+        _show_table(console, f"$ {after.command}", names, _rows(before, after, versions))
     show_indented(console, _answer(finding), 0, "bold")
     for note in finding.notes():
         show_indented(console, note, 0)
-    if again := finding.next_range:
-        show_indented(console, f"It behaves differently again by {again.end}. Search `{again}`.", 0)
-    for scope in dict.fromkeys(finding.scopes.values()):
-        subjects = [subject for subject, it in finding.scopes.items() if it == scope]
-        is_the_only_one = len(subjects) == len(finding.scopes)
-        about = (
-            "" if is_the_only_one else f" ({shortened(first.observations[subjects[0]].title, 40)})"
-        )
-        console.print(Text(f"\nThe scope of an erratum{about}, as far as this range shows:"))
-        console.print(Text(f"  {scope}", "bold"), soft_wrap=True)
+    _show_scopes(console, finding)
 
 
 def _answer(finding: Finding) -> str:
@@ -85,22 +78,24 @@ def _answer(finding: Finding) -> str:
     return f"{known} The last release before the change is {last}."
 
 
-def _show_pair(
-    console: Console,
-    finding: Finding,
-    title: str,
-    old: Output,
-    new: Output,
-    subject: Any = None,
+def _show_scopes(console: Console, finding: Finding) -> None:
+    """Changes that go in opposite directions have a scope each."""
+    subjects = {scope: subject for subject, scope in reversed(finding.scopes.items())}
+    for scope, subject in subjects.items():
+        title = shortened(finding.first_different.observations[subject].title, 40)
+        about = f' for "{title}"' if len(subjects) > 1 else ""
+        console.print()
+        show_indented(console, f"The erratum's scope{about}, as far as this range shows:", 0)
+        console.print(Text(f"  {scope}", "bold"), soft_wrap=True)
+
+
+def _show_table(
+    console: Console, title: str, headings: list[str], every_row: Iterator[tuple[Text, Text]]
 ) -> None:
-    trials = finding.last_same, finding.first_different
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, expand=True)
-    for trial in trials:
-        status = "" if subject is None else f": {trial.observations[subject].status}"
-        heading = printable(f"{finding.component.title} {trial.release}{status}")
-        table.add_column(Text(heading), ratio=1, overflow="fold")
-    versions = trials[0].versions_with(trials[1])
-    rows = list(_rows(old.lines(versions), new.lines(versions)))
+    for heading in headings:
+        table.add_column(Text(printable(heading)), ratio=1, overflow="fold")
+    rows = list(every_row)
     for row in rows[:_MOST_ROWS]:
         table.add_row(*row)
     if len(rows) > _MOST_ROWS:
@@ -110,8 +105,9 @@ def _show_pair(
     console.print()
 
 
-def _rows(old: list[Line], new: list[Line]) -> Iterator[tuple[Text, Text]]:
+def _rows(before: Output, after: Output, versions: set[str]) -> Iterator[tuple[Text, Text]]:
     """The lines that differ, with their neighbours. A version counts if nothing else does."""
+    old, new = before.lines(versions), after.lines(versions)
     is_alike = [line.stable for line in old] == [line.stable for line in new]
     words = ([line.text if is_alike else line.stable for line in side] for side in (old, new))
     groups = SequenceMatcher(None, *words, autojunk=False).get_grouped_opcodes(_CONTEXT_LINES)

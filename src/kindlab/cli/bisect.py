@@ -12,7 +12,6 @@ from kindlab.bisect.ranges import HELM, KUBERNETES, Component
 from kindlab.bisect.runner import Runner, with_cluster
 from kindlab.bisect.trial import Trial
 from kindlab.claims.claim import Claim
-from kindlab.claims.scope import Scope
 from kindlab.cli.common import AsJson, Flags, Labs, console, errors, print_json, with_settings
 from kindlab.errors import UsageError
 from kindlab.host import progress
@@ -87,11 +86,9 @@ def _check_is_used(component: Component, claim: Claim, supplier: Supplier) -> No
 
 def _check_applies(component: Component, claim: Claim, releases: list[str]) -> None:
     """Outside its `applies_to` a claim is not run, and so nothing would be observed."""
-    name = component.name
-    if not (specifier := claim.applies_to and claim.applies_to.versions.get(name)):
+    if not (scope := claim.applies_to):
         return
-    scope = Scope({name: specifier})
-    within = [release for release in releases if scope.applies_to({name: release})]
+    within = [release for release in releases if component.is_within(scope, release)]
     for end in (end for end in (releases[0], releases[-1]) if end not in within):
         fix = "Choose a range within that"
         if len(within) > 1:
