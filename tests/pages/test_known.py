@@ -26,7 +26,7 @@ def steps(tmp_path):
     def judged(page, text, status=0):
         plan, printed = planned(tmp_path, page), Printed(text, status)
         outcomes = [judge(step, printed, Matcher(Context()), []) for step in plan.steps]
-        return account.of(outcomes).steps
+        return account.of(outcomes, ["one-control-plane", "two-control-plane"]).steps
 
     return judged
 
@@ -71,9 +71,9 @@ def test_entry_excuses_one_step_only(steps):
 
 def test_failure_is_known_by_its_error(steps):
     error = 'Error from server: pod "web-{}" is not on {}-control-plane'
-    entries = recorded(steps(PODS, error.format("8kx2p", "kindlab-1a2b"), 1))
+    entries = recorded(steps(PODS, error.format("8kx2p", "one"), 1))
 
-    assert verdict(steps(PODS, error.format("tq7zn", "dev"), 1), entries) == "erratum"
+    assert verdict(steps(PODS, error.format("tq7zn", "two"), 1), entries) == "erratum"
     assert verdict(steps(PODS, "error: unknown flag", 1), entries) == "broken"
 
 
@@ -131,7 +131,7 @@ UNREACHABLE = "~~~sh\nkubectl apply -f https://files.example.com/a.yaml\n~~~"
 def test_course_records_what_is_stale_and_then_fails_only_on_what_is_new(lessons):
     root = lessons.course.root
     lessons.add("a.md", STALE)
-    lessons.add("b.md", "~~~console\n$ kubectl config current-context | wc -l\n2\n~~~")
+    lessons.add("b.md", "~~~console\n$ helm version --short | wc -l\n2\n~~~")
     lessons.add("c.md", UNREACHABLE)
     assert lessons.course.kindlab("init").status == 0
 
@@ -139,7 +139,7 @@ def test_course_records_what_is_stale_and_then_fails_only_on_what_is_new(lessons
     first = known.read(root / known.FILE_NAME)
     assert [entry.page for entry in first] == ["a.md", "a.md", "b.md"]
 
-    lessons.add("b.md", "~~~console\n$ kubectl config current-context | wc -l\n1\n~~~")
+    lessons.add("b.md", "~~~console\n$ helm version --short | wc -l\n1\n~~~")
     ran = lessons.run("--strict", env={"GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": root})
     verdicts = [result["verdict"] for result in lessons.results().values()]
     assert (ran.status, verdicts) == (0, ["erratum", "confirmed", "blocked"]), ran.stdout

@@ -53,7 +53,7 @@ def what_is_skipped(pages: list[Page]) -> list[str]:
 
 def what_is_needed(pages: list[Page]) -> list[str]:
     engine = next(filter(shutil.which, ("docker", "podman")), None)
-    here = f"This machine has {engine}." if engine else "This machine has neither."
+    here = f"`{engine}` is on the PATH." if engine else "Neither is on the PATH."
     hosts, charts = [], []
     for step in _steps(pages, Action.SKIP):
         for call in step.effects.script.calls if step.is_blocked else ():

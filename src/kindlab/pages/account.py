@@ -1,7 +1,7 @@
 """What is told of a page once it has run. Secrets are taken out here, before anything is kept."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,7 +32,7 @@ class Account:
     seconds: float = 0
 
 
-def of(outcomes: Iterable[Outcome]) -> Account:
+def of(outcomes: Iterable[Outcome], nodes: Sequence[str] = ()) -> Account:
     told, outcomes = Account(), list(outcomes)
     secret_variables: set[str] = set()
     hidden = set()
@@ -49,6 +49,9 @@ def of(outcomes: Iterable[Outcome]) -> Account:
         _transcribe(outcome, told.evidence, is_secret=outcome.step in hidden)
     for number, outcome in enumerate(outcomes):
         told.steps.append(_described(outcome, told.evidence, is_secret=outcome.step in hidden))
+        if outcome.is_stale:
+            safe = None if outcome.step in hidden else _redactor(outcome, told.evidence)
+            told.steps[-1] |= difference.of(outcome, safe, nodes)
         if outcome.status == Status.DIFFERS and outcome.comparison and outcome.step not in hidden:
             edits = update.edits_for(outcome.comparison)
             if edits and not _holds_a_secret(outcome, told.evidence):
@@ -112,8 +115,6 @@ def _described(outcome: Outcome, evidence: Evidence, *, is_secret: bool) -> dict
         described["output_line"] = next(
             (line.number for line in comparison.missing), step.shown[0].number
         )
-    if outcome.is_stale:
-        described |= difference.of(outcome, None if is_secret else _redactor(outcome, evidence))
     return described
 
 

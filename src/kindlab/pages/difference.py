@@ -1,22 +1,20 @@
 """What is wrong with a stale step, in words that are the same on every run."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from kindlab.claims.verdict import Status
 from kindlab.pages.match import noise
-from kindlab.pages.match.volatile import Context, Row, Word, rows_of
+from kindlab.pages.match.volatile import Context, Row, Word, rows_of, words_of
 from kindlab.pages.run.outcome import Outcome
 from kindlab.supply.cache import fingerprint
 from kindlab.text.plain import shortened
 from kindlab.text.secret_values import MARK
 
 _ANY = "*"
-_NODE = re.compile(r"\b[a-z0-9-]+-(?:control-plane|worker\d*)\b")
 _MOST_LINES, _WIDTH = 6, 160
 
 
-def of(outcome: Outcome, safe: Callable[[str], str] | None) -> dict[str, str]:
+def of(outcome: Outcome, safe: Callable[[str], str] | None, nodes: Sequence[str]) -> dict[str, str]:
     """The fingerprint covers all of it, and the text only its first lines.
 
     `safe` takes the secrets out of a printed line, so that not even a hash of one is kept. It is
@@ -27,7 +25,7 @@ def of(outcome: Outcome, safe: Callable[[str], str] | None) -> dict[str, str]:
         rows, ending = outcome.comparison.extra, []
     else:
         lines = [line for line in outcome.printed.text.split("\n") if not noise.is_noise(line)]
-        rows = list(rows_of(lines, Context(typed=outcome.step.command)))
+        rows = list(rows_of(lines, Context(nodes=tuple(nodes), typed=outcome.step.command)))
         shown, ending = [], [f"exit status {outcome.printed.status}"]
     if safe:
         printed = [_steady(row, safe) for row in rows if not row.is_in_any_order]
@@ -41,9 +39,9 @@ def of(outcome: Outcome, safe: Callable[[str], str] | None) -> dict[str, str]:
 
 
 def _steady(row: Row, safe: Callable[[str], str]) -> str:
-    if (text := safe(row.text)) != row.text:
-        row = next(rows_of([text], Context()))
-    return _NODE.sub(_ANY, " ".join(map(_without_volatile_parts, row.words)))
+    """Where a secret was taken out, the other words keep what is known of their volatile parts."""
+    steady = {word.text: _without_volatile_parts(word) for word in row.words}
+    return " ".join(steady.get(word.text, word.text) for word in words_of(safe(row.text)))
 
 
 def _without_volatile_parts(word: Word) -> str:

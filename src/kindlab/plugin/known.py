@@ -14,6 +14,7 @@ from kindlab.plugin.options import RunOptions, run_options
 from kindlab.report.model import Report, label_of
 from kindlab.resources import BUILT_IN_COURSE
 from kindlab.supply.cache import Cache
+from kindlab.text.plain import some_of
 
 _ENTRIES = pytest.StashKey[list[Entry]]()
 
@@ -54,9 +55,10 @@ def settle(report: Report, options: RunOptions) -> str:
     except (KindlabError, OSError) as error:
         report.troubles.append(f"Cannot keep the known differences in {path}: {error}")
         return ""
-    if not (before or after):
-        return "No step is stale, so there was nothing to record."
-    return f"Known differences: {len(after)} (before: {len(before)}). Commit {path}"
+    lines = [f"Known differences: {len(after)}, where there were {len(before)}."]
+    if unjudged := [*(result.id for result in report.having(Verdict.ERROR)), *report.not_run]:
+        lines.append(f"Nothing was recorded for {some_of(unjudged)}, which got no verdict.")
+    return "\n".join([*lines, f"Commit {path}"] if before or after else lines)
 
 
 def _revise(entries: list[Entry], report: Report, root: Path) -> list[Entry]:

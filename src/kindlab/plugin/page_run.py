@@ -95,7 +95,7 @@ def _run(page: Page, item: pytest.Item, cluster: Cluster) -> Account:
         began, spans = time.monotonic(), []
         for each in last.sequence:
             experiment.limit_from_now()
-            accounts[each] = account.of(outcomes := Runner(session, each).run())
+            accounts[each] = account.of(outcomes := Runner(session, each).run(), cluster.nodes)
             spans += [(began, outcome.judged) for outcome in outcomes if outcome.is_stale]
     experiment.stale_spans = spans
     if len(later) > 1 and not blame.machine_trouble(item, experiment, has_failed=True):
