@@ -1,19 +1,22 @@
 """`kindlab plan`."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
-from rich.text import Text
+from rich.segment import Segment, Segments
+from rich.style import Style
 
-from kindlab.cli.common import AsJson, Since, console, errors, print_json, say
+from kindlab.cli.common import AsJson, Since, console, errors, print_json
 from kindlab.course.course import load
 from kindlab.errors import UsageError
 from kindlab.pages.library import Library
 from kindlab.pages.plan.model import Action, Page, Step
-from kindlab.report.terminal import show_changed, show_indented
+from kindlab.report.terminal import show_changed
 from kindlab.settings import Settings
-from kindlab.text.plain import shortened
+from kindlab.text.plain import printable, shortened
+from kindlab.text.wrapping import wrap
 
 _STYLES = {Action.RUN: "green", Action.WRITE: "cyan", Action.SKIP: "yellow"}
 _INDENT = 13
@@ -23,7 +26,9 @@ def plan(
     pages: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[PAGE | DIR]...", help="Default: the course's.", show_default=False
+            metavar="[PAGE | DIR]...",
+            help="The pages to read. Default: the course's.",
+            show_default=False,
         ),
     ] = None,
     ref: Since = None,
@@ -50,7 +55,7 @@ def plan(
         print_json({"pages": list(map(_described, planned)), **more})
         return
     for page in planned:
-        _show(page)
+        console.print(Segments(_shown(page, console.width)), soft_wrap=True)
 
 
 def _described(page: Page) -> dict[str, Any]:
@@ -74,26 +79,30 @@ def _described(page: Page) -> dict[str, Any]:
     }
 
 
-def _show(page: Page) -> None:
-    say(page.id, "bold underline")
+def _shown(page: Page, width: int) -> Iterator[Segment]:
+    """As segments, since Rich takes longer to lay out a page than kindlab takes to plan it."""
+    yield Segment(printable(page.id), Style.parse("bold underline"))
+    yield Segment.line()
     for step in page.steps:
-        _show_step(step)
+        yield from _shown_step(step, width)
     counts = Counter(step.action for step in page.steps)
-    say(", ".join(f"{counts[action]} to {action}" for action in Action) + ".")
+    yield Segment(", ".join(f"{counts[action]} to {action}" for action in Action) + ".\n")
     facts = {"After": [page.after.id] if page.after else [], "Needs": page.needs}
     facts |= {"Images": page.images, "Images meant to be missing": sorted(page.missing_images)}
     for title, names in facts.items():
-        if names:
-            show_indented(console, f"{title}: {', '.join(names)}", 0)
-    console.print()
+        for line in wrap(printable(f"{title}: {', '.join(names)}"), width) if names else ():
+            yield Segment(f"{line}\n")
+    yield Segment.line()
 
 
-def _show_step(step: Step) -> None:
-    command = shortened(step.command, max(console.width - _INDENT, 20))
-    action = f"{step.action:<7}", _STYLES[step.action]
-    console.print(Text.assemble((f"{step.line:>4}  ", "dim"), action, command), soft_wrap=True)
+def _shown_step(step: Step, width: int) -> Iterator[Segment]:
+    yield Segment(f"{step.line:>4}  ", Style.parse("dim"))
+    yield Segment(f"{step.action:<7}", Style.parse(_STYLES[step.action]))
+    yield Segment(shortened(step.command, max(width - _INDENT, 20)) + "\n")
     notes = [step.reason]
     if step.shown and step.action == Action.RUN:
         first, last = step.shown[0].number, step.shown[-1].number
         notes.append(f"Its output is on {f'lines {first} to' if first < last else 'line'} {last}.")
-    show_indented(console, " ".join(notes).strip(), _INDENT, "dim")
+    for line in wrap(printable(" ".join(notes).strip()), width - _INDENT):
+        yield Segment(line and " " * _INDENT + line, Style.parse("dim"))
+        yield Segment.line()

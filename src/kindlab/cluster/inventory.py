@@ -27,6 +27,7 @@ class NodeContainer:
     is_assembled: bool
     name: str = ""
     address: str = field(default="", compare=False)  # on kind's network, while it runs
+    image: str = ""  # its id
 
 
 def mark(cache: Path, name: str) -> str:
@@ -57,6 +58,7 @@ def nodes(engine: Engine, cache: Path, name: str = "") -> list[NodeContainer]:
             is_assembled="/kind/entrypoint" in (container["Config"].get("Entrypoint") or ""),
             name=container.get("Name", "").removeprefix("/"),
             address=_address(container.get("NetworkSettings") or {}),
+            image=container.get("Image", ""),
         )
         for container in json.loads(answer.stdout)
     ]

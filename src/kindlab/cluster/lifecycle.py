@@ -34,7 +34,7 @@ class Clusters:
         self._cache = supplier.cache
 
     def named(self, name: str) -> Cluster:
-        return Cluster(name, self._cache.root / "clusters" / name)
+        return Cluster.within(self._cache.root, name)
 
     @contextmanager
     def running(self, name: str, keep: bool) -> Iterator[Cluster]:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import asdict
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -134,7 +135,8 @@ class Preparation:
         with self._recording_obstacle("api"):
             clusters = Clusters(engine.find_or_install(self._settings), self._supplier)
             self.prepared.engine = clusters.engine
-            clusters.refuse_if_foreign(name)
+            if not clusters.named(name).is_kept:  # else nothing slow comes before the next check
+                clusters.refuse_if_foreign(name)
             compatibility.check(self._supplier, clusters.engine)
             self._fetch_images()
             return clusters
@@ -242,7 +244,11 @@ class Preparation:
 
     def _link(self, name: str, tool: Tool) -> None:
         tool.link_as(self.prepared.tools / name)
-        self._observe(name, tool.version, tool.own_version(name))
+        cache, ask = self._supplier.cache, partial(tool.own_version, name)
+        # A program of the user's may be a wrapper, which stays the same when its version changes.
+        is_ours = tool.path.is_relative_to(cache.root)
+        said = cache.fact_of(tool.path, "version", ask) if is_ours else ask()
+        self._observe(name, tool.version, said)
 
     def _observe(self, name: str, expected: str, said: str) -> None:
         self.prepared.versions[name] = said

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from kindlab.host import files
 
@@ -11,6 +12,10 @@ from kindlab.host import files
 class Cluster:
     name: str
     folder: Path
+
+    @classmethod
+    def within(cls, cache: Path, name: str) -> Self:
+        return cls(name, cache / "clusters" / name)
 
     @property
     def kubeconfig(self) -> Path:

@@ -5,6 +5,7 @@ whatever is new or changed afterwards is its doing.
 """
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
@@ -27,6 +28,7 @@ _OF_THE_SERVER = {
 # Kubernetes makes these again as soon as they are deleted.
 _KEPT_IF_REMADE = {"namespaces", "serviceaccounts", "configmaps", "services", "endpoints"}
 _ROUNDS_OF_GRACE = 8  # before finalizers are dropped, whose controller may have gone
+_LISTS_AT_ONCE = 4
 _DEEPEST = 5  # of owners, which may also form a ring
 
 
@@ -114,12 +116,16 @@ def remove(api: Api, is_unwanted: Callable[[Thing], bool]) -> list[Thing]:
 
 
 def _everything(api: Api) -> list[Thing]:
-    return [
-        Thing(kind, body)
-        for kind in (*api.cluster_kinds(), *api.namespaced_kinds())
-        if not kind.startswith(_LEFT_ALONE)
-        for body in discovery.listed(api.within(None), kind, metadata_only=False)
-    ]
+    def of_kind(kind: str) -> list[Thing]:
+        bodies = discovery.listed(api.within(None), kind, metadata_only=False)
+        return [Thing(kind, body) for body in bodies]
+
+    kinds = [kind for kind in api.kinds() if not kind.startswith(_LEFT_ALONE)]
+    threads = ThreadPoolExecutor(_LISTS_AT_ONCE)
+    try:
+        return [thing for things in threads.map(of_kind, kinds) for thing in things]
+    finally:
+        threads.shutdown(wait=False)  # an interrupt must not wait for a cluster that has stalled
 
 
 def _top(thing: Thing, by_uid: dict[str, Thing]) -> Thing:

@@ -81,13 +81,18 @@ class Api:
         other._may_write = False
         return other
 
+    def kinds(self) -> list[str]:
+        """Every kind that can be listed and deleted. Those that are in no namespace come first."""
+        served = sorted(self._discover().values(), key=lambda each: each.namespaced)
+        return list(dict.fromkeys(each.listed_as for each in served if each.listed_as))
+
     def namespaced_kinds(self) -> list[str]:
         """Every kind that can be listed in a namespace, and deleted from it."""
-        return self._kinds(namespaced=True)
+        return [kind for kind in self.kinds() if self.is_namespaced(kind)]
 
     def cluster_kinds(self) -> list[str]:
         """The same, of the kinds that are in no namespace."""
-        return self._kinds(namespaced=False)
+        return [kind for kind in self.kinds() if not self.is_namespaced(kind)]
 
     def get(self, kind: str, name: str) -> Fields:
         if (found := self.find(kind, name)) is None:
@@ -123,8 +128,8 @@ class Api:
         grace = {"gracePeriodSeconds": 0} if at_once else {}
         self._change("DELETE", kind, name, {"propagationPolicy": "Background", **grace})
 
-    def delete_all(self, kind: str) -> None:
-        self._change("DELETE", kind, "", {"propagationPolicy": "Background"})
+    def delete_all(self, kind: str, *, at_once: bool = False) -> None:
+        self.delete(kind, "", at_once=at_once)
 
     def merge(self, kind: str, name: str, patch: Mapping[str, Any]) -> None:
         self._change("PATCH", kind, name, patch)
@@ -194,10 +199,6 @@ class Api:
         if not (resource := self._resources.get(kind)):
             raise Absent(f"the cluster serves no {kind}")
         return resource
-
-    def _kinds(self, namespaced: bool) -> list[str]:
-        served = [each for each in self._discover().values() if each.namespaced == namespaced]
-        return list(dict.fromkeys(each.listed_as for each in served if each.listed_as))
 
     def _discover(self) -> dict[str, _Resource]:
         """Returns what is served now. Kinds that have gone stay known, and answer with 404."""

@@ -6,14 +6,14 @@ import os
 import resource
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from kindlab.errors import EnvironmentFailure
 from kindlab.host import apt, files, locks, machine, process, progress
-from kindlab.host.process import Argument, Finished
+from kindlab.host.process import Argument, Finished, Process
 from kindlab.settings import Settings
 
 NAMES = ("docker", "podman")
@@ -23,6 +23,7 @@ _PODMAN_PACKAGES = ("podman", "runc", "netavark", "aardvark-dns", "iptables", "n
 _ROOTLESS_PACKAGES = ("uidmap", "slirp4netns", "passt", "fuse-overlayfs", "dbus-user-session")
 # The cgroup controllers without which kind refuses a rootless engine, and Docker's word for each.
 _CONTROLLERS = {"cpu": "CPUShares", "memory": "MemoryLimit", "pids": "PidsLimit"}
+_asked_ahead: dict[str, Process] = {}
 
 
 @dataclass(frozen=True)
@@ -79,13 +80,9 @@ def probe(name: str, cache: Path) -> Engine:
     """The engine of that name, or an error that says why it cannot be used."""
     if not shutil.which(name):
         raise EnvironmentFailure(f"{name} is not installed.")
-    extra_env = _podman_settings(cache) if name == "podman" else {}
-    answer = process.run(
-        [name, "info", "--format", "{{json .}}"],
-        env={**os.environ, **extra_env},
-        timeout=30,
-        check=False,
-    )
+    extra_env = _settings_of(name, cache)
+    with _asked_ahead.pop(name, None) or _ask_about(name, extra_env) as asking:
+        answer = asking.finish(30)
     try:
         info = json.loads(answer.stdout)
         if answer.status == 0 and not info.get("ServerErrors"):
@@ -93,6 +90,19 @@ def probe(name: str, cache: Path) -> Engine:
     except (ValueError, KeyError, TypeError, AttributeError):
         pass  # Also the fate of a `docker` that is Podman's wrapper; Podman is tried next.
     raise _explain(name, answer)
+
+
+@contextmanager
+def asking_ahead(name: str | None, cache: Path) -> Iterator[None]:
+    """Podman is slow to describe itself. The next `probe` in the block finds its answer waiting."""
+    if name in NAMES:
+        with suppress(EnvironmentFailure):  # of which `probe` will tell
+            _asked_ahead[name] = _ask_about(name, _settings_of(name, cache))
+    try:
+        yield
+    finally:
+        if name and (unread := _asked_ahead.pop(name, None)):
+            unread.stop()
 
 
 def survey(settings: Settings) -> Iterator[Engine | EnvironmentFailure]:
@@ -147,6 +157,14 @@ def install_advice() -> str:
     if machine.wsl_version():
         return "Start Docker Desktop and turn on its WSL integration for this distribution."
     return "Install and start Docker Engine, or install Podman 4 or later."
+
+
+def _ask_about(name: str, extra_env: dict[str, str]) -> Process:
+    return Process([name, "info", "--format", "{{json .}}"], env={**os.environ, **extra_env})
+
+
+def _settings_of(name: str, cache: Path) -> dict[str, str]:
+    return _podman_settings(cache) if name == "podman" else {}
 
 
 def _docker(info: dict[str, Any]) -> Engine:

@@ -1,13 +1,18 @@
-"""HTTP over a network that drops connections, stalls and limits rates."""
+"""HTTP over a network that drops connections, stalls and limits rates.
+
+requests is imported only for a request, since that is slow and a warm cache makes none.
+"""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from time import sleep
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
-import requests
 from tenacity import (
     RetryCallState,
     Retrying,
@@ -17,11 +22,12 @@ from tenacity import (
     wait_exponential,
     wait_random,
 )
-from urllib3 import Retry
-from urllib3.exceptions import InvalidHeader
 
 from kindlab.errors import Unavailable
 from kindlab.host import progress
+
+if TYPE_CHECKING:
+    import requests
 
 _Result = TypeVar("_Result")
 _BACK_OFF = wait_exponential(multiplier=0.25) + wait_random(0, 0.1)
@@ -81,9 +87,14 @@ class Client:
 
     def __init__(self, timeouts: tuple[float, float] = _TIMEOUTS, if_limited: str = _LATER) -> None:
         """`if_limited` is the fix to suggest for a rate limit."""
-        self._session = requests.Session()
         self._timeouts = timeouts
         self._if_limited = if_limited
+
+    @cached_property
+    def _session(self) -> requests.Session:
+        import requests
+
+        return requests.Session()
 
     def content(self, url: str, headers: Mapping[str, str] | None = None) -> bytes:
         def attempt() -> bytes:
@@ -97,6 +108,8 @@ class Client:
         self, url: str, headers: Mapping[str, str] | None = None, method: str = "GET", **more: Any
     ) -> Iterator[requests.Response]:
         """One attempt, which covers the reading of the body too. It yields only a success."""
+        import requests
+
         # With no `auth`, requests would put a login from ~/.netrc in the place of a token.
         auth = (lambda prepared: prepared) if "Authorization" in (headers or {}) else None
         try:
@@ -141,6 +154,9 @@ def _answered(response: requests.Response) -> str:
 
 
 def _refusal(response: requests.Response, if_limited: str) -> Unavailable:
+    from urllib3 import Retry
+    from urllib3.exceptions import InvalidHeader
+
     status, pause = response.status_code, 0.0
     with suppress(InvalidHeader):
         pause = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
@@ -158,6 +174,8 @@ def _refusal(response: requests.Response, if_limited: str) -> Unavailable:
 
 
 def _explained(error: requests.RequestException, url: str) -> Unavailable:
+    import requests
+
     # After a redirect, the host at fault is not the one that was asked.
     failed = shown(getattr(error.request, "url", None) or url)
     if "CERTIFICATE_VERIFY_FAILED" in str(error):

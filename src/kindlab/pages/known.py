@@ -10,8 +10,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-import tomlkit
-
 from kindlab.claims.verdict import STALE, Status
 from kindlab.course.toml_file import Section, TomlFile, form
 from kindlab.errors import UsageError
@@ -104,6 +102,8 @@ def _name(step: Step) -> str:
 
 
 def _as_toml(entry: Entry) -> str:
+    import tomlkit  # late, since it is slow to import
+
     difference = entry.difference.replace("\r\n", "\n").strip("\n")
     is_plain = "'''" not in difference
     lines = tomlkit.string(f"\n{difference}\n", multiline=True, literal=is_plain)

@@ -19,6 +19,7 @@ from kindlab.pages.patterns import matching, pages_at
 from kindlab.pages.plan.addresses import IP, Reach, host_of, is_outside
 from kindlab.pages.plan.feasibility import State
 from kindlab.pages.plan.model import Action, Page, Step
+from kindlab.pages.plan.neighbours import Download, files_beside
 from kindlab.pages.plan.planner import Planner
 from kindlab.pages.read import killercoda, markdown
 from kindlab.pages.read.directives import Directive, directive_in
@@ -39,6 +40,7 @@ class Library:
             Path(page): Path(before) for pages in says.sequences for before, page in pairwise(pages)
         }
         self._planned: dict[Path, tuple[Page, State]] = {}
+        self._beside: dict[Path, list[Download]] = {}  # by folder, which many pages may share
 
     @cached_property
     def listed(self) -> list[Path]:
@@ -178,7 +180,9 @@ class Library:
             page.after = self.plan(before, waiting)
             state = copy.deepcopy(self._planned[before][1])
         page.charts = self._charts(page)
-        Planner(page, blocks, state, self._reach).plan()
+        if (folder := file.path.parent) not in self._beside:
+            self._beside[folder] = files_beside(file)
+        Planner(page, blocks, state, self._reach).plan(self._beside[folder])
         return page, state
 
     def _needs(self, directive: Directive, file: PageFile) -> list[str]:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,7 @@ class Entry:
     file: Path
     claim: Claim | None  # None for an ordinary test among claims, whose @claim may be forgotten
     refusal: str = ""
+    fixtures: Sequence[str] = ()
 
 
 @dataclass
@@ -89,7 +91,8 @@ class Catalogue:
             claim = collection.claim_in(item)
             if claim or collection.has_claims(item.path):
                 refusal = item.reason if isinstance(item, collection.Refused) else ""
-                self.entries.append(Entry(item.nodeid, item.path, claim, refusal))
+                fixtures = getattr(item, "fixturenames", ())
+                self.entries.append(Entry(item.nodeid, item.path, claim, refusal, fixtures))
 
 
 def own_pages(settings: Settings, library: Library) -> list[Path]:
@@ -173,10 +176,10 @@ def _no_labs(settings: Settings) -> Catalogue:
 def _labs(settings: Settings) -> Catalogue:
     labs = labs_folder(settings)
     found, said = Catalogue(labs), io.StringIO()
-    plugins = ["kindlab.plugin.collection", *FIXTURE_PLUGINS]
+    plugins = [found, collection, *map(import_module, FIXTURE_PLUGINS)]
     with _forgetting_modules_of(labs), redirect_stdout(said), redirect_stderr(said):
         arguments = ["--collect-only", "--continue-on-collection-errors", "-qqq"]
-        status = isolation.run_pytest(labs, settings, plugins, arguments, [found])
+        status = isolation.run_pytest(labs, settings, [], arguments, plugins)
     if type(found.cut_short_by) is KeyboardInterrupt:
         raise KeyboardInterrupt
     if found.cut_short_by:

@@ -7,11 +7,13 @@ files still get their verdicts.
 
 import argparse
 import ast
+import re
 import sys
 import traceback
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -55,10 +57,7 @@ def has_claims(path: Path) -> bool:
     if path.is_dir():
         return any(map(has_claims, path.rglob("*.py")))
     try:
-        source = path.read_bytes()
-        return b"kindlab" in source and any(map(_brings_in_claim, ast.walk(ast.parse(source))))
-    except (SyntaxError, ValueError):
-        return b"claim" in source
+        return _is_source_of_claims(path.read_bytes())
     except OSError:
         return False
 
@@ -235,6 +234,16 @@ def _refusal(collector: pytest.Collector, problem: str) -> pytest.CollectReport:
 def _is_of_a_lab(path: Path, labs: Path | None) -> bool:
     is_labs_own = path.parent.parent == labs and path.match("test_*.py")
     return is_labs_own or has_claims(path)
+
+
+@cache  # parsing is slow, and each file is asked about several times
+def _is_source_of_claims(source: bytes) -> bool:
+    if b"kindlab" not in source or not re.search(rb"claim|import[\s\\]*\*", source):
+        return False
+    try:
+        return any(map(_brings_in_claim, ast.walk(ast.parse(source))))
+    except (SyntaxError, ValueError):
+        return b"claim" in source
 
 
 def _brings_in_claim(node: ast.AST) -> bool:

@@ -12,20 +12,25 @@ from kindlab.plugin.options import run_options
 from kindlab.report import shards
 
 UNSHARDED = pytest.StashKey[list[Claim]]()
+_ASKED_FOR = pytest.StashKey[set[str] | None]()
 # pytest only warns of `return seen == expected`, and passes the test.
 _NO_RETURNED_VERDICT = pytest.mark.filterwarnings(
     "error:.*returned <class 'bool'>:pytest.PytestReturnNotNoneWarning"
 )
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
-    """Spares each worker the import of labs of which nothing was asked for."""
-    if collection_path.parent != config.rootpath or not collection_path.is_dir():
+    """Spares each worker the import of labs and files of which nothing was asked for."""
+    path, root = collection_path, config.rootpath
+    if (asked := _asked_for(config)) is None or not path.is_relative_to(root):
         return None
-    if (asked := _asked_for(config)) is None:
-        return None
-    labs = {node_id.split("::")[0].split("/")[0] for node_id in asked}
-    return None if collection_path.name in labs else True
+    name = path.relative_to(root).as_posix()
+    is_lab = path.parent == root and path.is_dir()
+    # A file may have been refused for an id that another one has too.
+    is_apart = path.match("test_*.py") and not any(it.endswith("::refused") for it in asked)
+    is_asked_for = any(node_id.startswith((f"{name}/", f"{name}::")) for node_id in asked)
+    return True if (is_lab or is_apart) and not is_asked_for else None
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -63,11 +68,14 @@ def pytest_keep_the_shard(
 
 def _asked_for(config: pytest.Config) -> set[str] | None:
     """The node ids that `kindlab run` has chosen, if it is the caller."""
-    file = config.getoption("kindlab_select")
-    return set(json.loads(file.read_text())) if file else None
+    if _ASKED_FOR not in config.stash:
+        file = config.getoption("kindlab_select")
+        config.stash[_ASKED_FOR] = set(json.loads(file.read_text())) if file else None
+    return config.stash[_ASKED_FOR]
 
 
 def _deselect(config: pytest.Config, items: list[pytest.Item], unwanted: list[pytest.Item]) -> None:
     if unwanted:
         config.hook.pytest_deselected(items=unwanted)
-        items[:] = [item for item in items if item not in unwanted]
+        left_out = set(unwanted)
+        items[:] = [item for item in items if item not in left_out]

@@ -5,17 +5,17 @@ import math
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
 
-from kindlab.changes import selection as changes
 from kindlab.claims import ids
 from kindlab.claims.claim import Claim
 from kindlab.cluster import compatibility
+from kindlab.cluster.records import Cluster
 from kindlab.errors import EnvironmentFailure, UsageError
-from kindlab.host import machine, progress, signals
+from kindlab.host import engine, machine, progress, signals
 from kindlab.pages.library import Library
 from kindlab.plugin import catalogue
 from kindlab.plugin.catalogue import Catalogue
@@ -23,19 +23,20 @@ from kindlab.plugin.isolation import run_pytest
 from kindlab.plugin.options import check_early
 from kindlab.report import files, shards
 from kindlab.report.model import FILE_NAME, Changed
+from kindlab.runs import pytest_plugin
 from kindlab.runs.request import Request
 from kindlab.settings import Settings, as_flags
 from kindlab.supply.supplier import Supplier
 from kindlab.text.plain import some_of
 
-_PLUGINS = ("kindlab.plugin", "pytest_kind.plugin", "xdist.plugin")
+_PLUGINS = (pytest_plugin.__name__, "xdist.plugin")
 _QUIET = ("--kindlab-output", "-qq", "--tb=no", "-rN", "-o", "console_output_style=classic")
 _NO_MATCH = "No claim matches.", "`kindlab list` shows them all."
 
 
 def run(request: Request) -> int:
     """Returns the exit status."""
-    with files.set_aside(request.report, request.junitxml):
+    with files.set_aside(request.report, request.junitxml), ExitStack() as stack:
         signals.release()
         supplier = Supplier(Settings.load(request.settings, request.labs))
         part = shards.parse(request.shard)
@@ -43,13 +44,18 @@ def run(request: Request) -> int:
         check_early(supplier, request.report)
         if request.junitxml:
             _check_writable(request.junitxml)
+        if name := supplier.settings.cluster_name:
+            cache = supplier.cache.root
+            stack.enter_context(engine.asking_ahead(Cluster.within(cache, name).kept_in, cache))
         library = Library(supplier.course)
         chosen = _chosen(supplier.settings, library, list(request.selection), request.controls)
         allow_blocked = _as_ids(list(request.allow_blocked), chosen, supplier.settings)
         claims = [claim for claim in chosen.claims if claim.control or not request.controls]
         changed = None
         if request.changed is not None:
-            changed = changes.divide(claims, request.changed, supplier.settings, library)
+            from kindlab.changes.selection import divide  # late, since most runs can spare it
+
+            changed = divide(claims, request.changed, supplier.settings, library)
             chosen = chosen.keeping(changed.touched)
             claims = chosen.claims
         if any("api" in claim.all_needs for claim in claims):
@@ -132,9 +138,11 @@ def _pytest(
             (scratch / "changed").write_text(json.dumps(vars(changed)))
             private.append(f"--kindlab-changed={scratch / 'changed'}")
         chosen.labs.mkdir(parents=True, exist_ok=True)
+        uses_pytest_kind = any("kind_cluster" in entry.fixtures for entry in chosen.entries)
+        plugins = ("pytest_kind.plugin", *_PLUGINS) if uses_pytest_kind else _PLUGINS
         with _stdout_to_stderr() if as_json else nullcontext():
             status = run_pytest(
-                chosen.labs, supplier.settings, _PLUGINS, [*_QUIET, *private, *arguments]
+                chosen.labs, supplier.settings, plugins, [*_QUIET, *private, *arguments]
             )
         if has_report := (scratch / FILE_NAME).exists():
             print((scratch / FILE_NAME).read_text() if as_json else "", end="")

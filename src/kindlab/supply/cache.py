@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kindlab.errors import EnvironmentFailure
-from kindlab.host import files, locks
+from kindlab.host import file_facts, files, locks
 
 
 class Cache:
@@ -55,11 +55,18 @@ class Cache:
     def _is_whole(self, name: str, program: str) -> bool:
         path, noted = self.root / name, self.read(f"sizes/{name}")
         try:
-            if program and self.read(_note_of(name, program)) != _checksum(path / program):
-                return False
+            if program:  # which is then all that counts
+                return self.read(_note_of(name, program)) == self._checksum_of(path / program)
             return path.exists() and (not noted or noted == str(_size(path)))
         except FileNotFoundError:  # another run is replacing it
             return False
+
+    def _checksum_of(self, program: Path) -> str:
+        return self.fact_of(program, "checksum", lambda: _checksum(program))
+
+    def fact_of(self, file: Path, name: str, find_out: Callable[[], str]) -> str:
+        """It is found out anew only if the file may have changed."""
+        return file_facts.remembered(file, self.root / "facts" / fingerprint(file, name), find_out)
 
     def read(self, name: str) -> str:
         """What `write` stored, or nothing."""

@@ -32,6 +32,9 @@ def wrap(text: str, width: int) -> list[str]:
 
 
 def _lines(paragraph: str, width: int) -> Iterator[str]:
+    if cell_len(paragraph) <= width:
+        yield paragraph.rstrip(" ")
+        return
     line, cells = "", 0
     hanging = " " * len(margin[0]) if (margin := _MARGIN.match(paragraph)) else ""
     for word in _words(paragraph):

@@ -34,6 +34,11 @@ class Effects:
         return arguments.tool_calls(self.script)
 
     @cached_property
+    def files(self) -> list[str]:
+        """Those that it hands to kubectl and Helm."""
+        return [name for tool in self.tools for name in tool.files]
+
+    @cached_property
     def programs(self) -> set[str]:
         return {call.program for call in self.script.calls}
 
@@ -45,13 +50,13 @@ class Effects:
         counts = "$((" in script.text or "+=" in script.text or script.assigned & script.expanded
         return is_plain and not counts and all(map(_only_reads, script.calls))
 
-    @property
+    @cached_property
     def uses_cluster(self) -> bool:
         others = self.programs - {"kubectl", "helm"}
         is_unknown = others - programs.READERS - programs.SILENT - {"git", "tar", "openssl", "tee"}
         return bool(is_unknown) or not all(map(_is_local, self.tools))
 
-    @property
+    @cached_property
     def changes(self) -> list[Arguments]:
         """The calls that change the cluster."""
         return [
@@ -61,12 +66,12 @@ class Effects:
             if tool.verb not in {*_WAITING_VERBS, "port-forward", "proxy"}
         ]
 
-    @property
+    @cached_property
     def serves(self) -> bool:
         """A reader leaves it running, and goes on in another terminal."""
         return any(tool.verb in {"port-forward", "proxy"} for tool in self.tools)
 
-    @property
+    @cached_property
     def is_endless(self) -> bool:
         """It goes on until the reader presses Ctrl-C."""
         if self.script.in_background or any("timeout" in c.wrappers for c in self.script.calls):
@@ -80,26 +85,26 @@ class Effects:
             or any(_follows(call) for each in [self.script, *inner] for call in each.calls)
         )
 
-    @property
+    @cached_property
     def awaits_pods(self) -> bool:
         return any(
             tool.verb in _WAITING_VERBS or tool.has("--wait", "--atomic") or attaches(tool)
             for tool in self.tools
         )
 
-    @property
+    @cached_property
     def looks_inside(self) -> bool:
         """At what a container prints or serves, of which the API tells nothing."""
         is_tool = any(tool.verb in {"exec", "logs"} or attaches(tool) for tool in self.tools)
         return is_tool or bool(self.programs & programs.CLIENTS)
 
-    @property
+    @cached_property
     def prints(self) -> bool:
         calls = [call for call in self.script.calls if not call.is_captured]
         is_silent = all(call.program in programs.SILENT for call in calls)
         return not (is_silent or self.script.written)
 
-    @property
+    @cached_property
     def prints_a_document(self) -> bool:
         """Such as YAML, of which a page often shows a part and does not say so."""
         return any(
@@ -109,7 +114,7 @@ class Effects:
             for tool in self.tools
         )
 
-    @property
+    @cached_property
     def opens_a_shell(self) -> bool:
         for tool in self.tools:
             if tool.verb in {"exec", "run", "attach", "debug"} and tool.has("-i", "--stdin"):

@@ -138,7 +138,7 @@ class Feasibility:
 
 def _inputs_of(step: Step) -> list[str]:
     calls = step.effects.script.calls
-    names = [name for tool in step.effects.tools for name in tool.files]
+    names = list(step.effects.files)
     names += [call.words[1] for call in calls if call.program == "cat" and len(call.words) == 2]
     names += [call.program for call in calls if call.program.startswith("./")]
     return [name for name in names if not addresses.URL.match(name)]

@@ -21,16 +21,17 @@ def in_prose(paragraphs: list[Prose], following: list[Typed], earlier: list[Step
 def _edits(paragraph: Prose, following: list[Typed], earlier: list[Step]) -> Iterator[Step]:
     """Of a file that the next commands use, unless the page shows the edit or makes it itself."""
     commands = [Step(typed.line, typed.text, shown=typed.output) for typed in following]
-    used = [name for command in commands for name in _files_of(command)]
+    if not (used := [name for command in commands for name in command.effects.files]):
+        return
     applying = (s for s in reversed(earlier) if s.action == Action.RUN and s.effects.changes)
-    last_use = next((step for step in applying if set(used) & set(_files_of(step))), None)
+    last_use = next((step for step in applying if set(used) & set(step.effects.files)), None)
     sentences = list(filter(prose.EDIT.search, prose.sentences(paragraph.text)))
     named = [name for sentence in sentences for name in prose.files_in(sentence)]
-    if used and not named and last_use and _is_applied_anew(commands[0], last_use, bool(sentences)):
+    if not named and last_use and _is_applied_anew(commands[0], last_use, bool(sentences)):
         named = used
     since = takewhile(lambda step: step is not last_use, reversed(earlier))
     around = [*since, *commands]
-    for name in named[:1] if used else ():
+    for name in named[:1]:
         if not any(_edits_itself(step, name) for step in around):
             reason = f"The text has the reader edit {name}."
             changes = names_for(name)
@@ -65,7 +66,3 @@ def _commands(paragraph: Prose, earlier: list[Step]) -> Iterator[Step]:
             if any(step.changes & each.changes for each in earlier):
                 step.skip("It stands in a sentence, and only blocks are run.")
                 yield step
-
-
-def _files_of(step: Step) -> list[str]:
-    return [name for tool in step.effects.tools for name in tool.files]

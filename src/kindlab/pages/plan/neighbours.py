@@ -11,30 +11,25 @@ from kindlab.pages.plan import arguments
 from kindlab.pages.plan.effects import Effects
 from kindlab.pages.plan.folder import Folder
 from kindlab.pages.plan.model import Page
-from kindlab.pages.read.page_file import SUFFIXES
+from kindlab.pages.read.page_file import SUFFIXES, PageFile
 
 MOST_FILES, MOST_BYTES = 2000, 50 << 20
 _SMALL = 1 << 20
 _PATH = re.compile(r"[\w.*][\w./*+@-]{0,200}")
 _KUSTOMIZE_BASE = re.compile(r"^ *- +(\.\./[\w./-]*\w)/?\s*$", re.MULTILINE)
 
+Download = tuple[Path, int]  # with its size
+
 
 class Neighbours:
     def __init__(self, page: Page, folder: Folder) -> None:
-        self._page, self._folder, self._home = page, folder, page.file.path.parent
+        self._page, self._folder = page, folder
         self._working = "."  # as far as `cd` can be followed
         self._bytes = 0
 
-    def add_those_beside(self) -> None:
-        for entry in sorted(os.listdir(self._home)):  # noqa: PTH208 (most are passed over by name)
-            self.add_link(entry)
-
-    def add_link(self, target: str) -> None:
-        """A reader downloads it into the folder where they work."""
-        if target.endswith(SUFFIXES):
-            return
-        if self._is_file(path := self._home / target) and path.stat().st_size < _SMALL:
-            self._copy(path.name, path)
+    def add_downloads(self, found: Iterable[Download]) -> None:
+        for path, size in found:
+            self._copy(path.name, path, size)
 
     def add_named_by(self, effects: Effects) -> None:
         for call in effects.script.calls:
@@ -75,25 +70,39 @@ class Neighbours:
         if place.partition("/")[0] in self._folder.made - {".", ".."}:
             return  # what lies there already is the lesson's solution
         for base in self._page.file.folders_upwards:
-            if self._page.file.may_read(source := Path(normpath(base / place))):
-                for path in filter(self._is_file, files_under(source)):
-                    self._copy(normpath(place / path.relative_to(source)), path)
+            if self._page.file.may_read(source := normpath(os.path.join(base, place))):  # noqa: PTH118 (for speed)
+                for path in files_under(Path(source)):
+                    at = normpath(place / path.relative_to(source))
+                    if at not in self._page.copies and _is_file(path, self._page.file):
+                        self._copy(at, path, path.stat().st_size)
                 return
 
-    def _is_file(self, path: Path) -> bool:
-        return self._page.file.may_read(path) and path.is_file() and os.access(path, os.R_OK)
-
-    def _copy(self, place: str, path: Path) -> None:
+    def _copy(self, place: str, path: Path, size: int) -> None:
         if place in self._page.copies:
             return
         self._page.copies[place] = path
-        self._bytes += path.stat().st_size
+        self._bytes += size
         if len(self._page.copies) > MOST_FILES or self._bytes > MOST_BYTES:
             raise UsageError(
                 f"The files that {self._page.id} names or has beside it pass the limit of "
                 f"{MOST_FILES} files and {MOST_BYTES >> 20} MB, at {place}.",
                 "Give the page a folder of its own, with only what it uses.",
             )
+
+
+def downloads(file: PageFile, targets: Iterable[str]) -> list[Download]:
+    """The small files among these, which a reader saves into the folder where they work."""
+    paths = (file.path.parent / target for target in targets if not target.endswith(SUFFIXES))
+    found = ((path, path.stat().st_size) for path in paths if _is_file(path, file))
+    return [(path, size) for path, size in found if size < _SMALL]
+
+
+def files_beside(file: PageFile) -> list[Download]:
+    return downloads(file, sorted(os.listdir(file.path.parent)))  # noqa: PTH208 (names suffice)
+
+
+def _is_file(path: Path, file: PageFile) -> bool:
+    return file.may_read(path) and path.is_file() and os.access(path, os.R_OK)
 
 
 def files_under(source: Path) -> Iterator[Path]:

@@ -11,6 +11,7 @@ from kindlab.pages.plan.feasibility import Feasibility, State
 from kindlab.pages.plan.file_blocks import Surroundings
 from kindlab.pages.plan.folder import names_for
 from kindlab.pages.plan.model import Action, Page, Step
+from kindlab.pages.plan.neighbours import Download, downloads
 from kindlab.pages.read import programs, session
 from kindlab.pages.read.directives import Directive, directive_in
 from kindlab.pages.read.markdown import Block, Code, Comment, Heading, Prose, Wrapper
@@ -33,12 +34,11 @@ class Planner:
         self._exercise = 0
         self._is_in_a_tab = False
 
-    def plan(self) -> None:
-        self._feasibility.neighbours.add_those_beside()
-        for paragraph in (block for block in self._blocks if isinstance(block, Prose)):
-            for target in prose.links_in(paragraph.text):
-                self._feasibility.neighbours.add_link(target)
-                self._feasibility.linked.add(PurePosixPath(target).name)
+    def plan(self, beside: list[Download]) -> None:
+        paragraphs = (block.text for block in self._blocks if isinstance(block, Prose))
+        linked = [target for text in paragraphs for target in prose.links_in(text)]
+        self._feasibility.neighbours.add_downloads([*beside, *downloads(self._page.file, linked)])
+        self._feasibility.linked |= {PurePosixPath(target).name for target in linked}
         for index, block in enumerate(self._blocks):
             if isinstance(block, Code):
                 self._code(block, index)

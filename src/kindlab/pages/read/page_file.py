@@ -48,14 +48,18 @@ class PageFile:
         )
         return next(marked, self.path.parent)
 
-    @property
+    @cached_property
     def folders_upwards(self) -> list[Path]:
-        return [folder for folder in self.path.parents if folder.is_relative_to(self.root)]
+        return list(self.path.parents[: len(self.path.parts) - len(self.root.parts)])
 
-    def may_read(self, path: Path) -> bool:
+    def may_read(self, path: Path | str) -> bool:
         """Hidden files are left out, since that is where credentials are kept."""
-        real, root = Path(os.path.realpath(path)), self.root.resolve()
-        if not (real.is_relative_to(root) and os.path.exists(real)):  # noqa: PTH110
+        if not os.path.exists(path):  # noqa: PTH110
             return False
-        parts = set(real.relative_to(root).parts) - _HIDDEN_BUT_HARMLESS
-        return not any(part.startswith(".") for part in parts)
+        real, root = Path(os.path.realpath(path)).parts, self._real_root.parts
+        within = set(real[len(root) :]) - _HIDDEN_BUT_HARMLESS
+        return real[: len(root)] == root and not any(part.startswith(".") for part in within)
+
+    @cached_property
+    def _real_root(self) -> Path:
+        return self.root.resolve()

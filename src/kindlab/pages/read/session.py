@@ -32,6 +32,7 @@ _ERROR = re.compile(
 )
 _FLAG = re.compile(r"\s--?[a-zA-Z]")
 _OPEN = re.compile(r"""["'({`|\\]|&&|<<|\b(?:do|then|for|while|until|if|case)\b""")
+_CONTINUED = re.compile(r"(?<!\\)\\$")
 _LONGEST = 100  # lines of one command, besides its heredocs
 
 
@@ -155,7 +156,8 @@ def _whole_command(first: str, following: list[str]) -> tuple[str, int]:
     is_prompted |= bool(following) and bool(re.match(r"> +(?:-|\w+ )", following[0]))
     for line in [*following, None] if _OPEN.search(first) else []:
         if not awaited:
-            if shell.parse("\n".join(lines)).is_valid:
+            goes_on = _CONTINUED.search(lines[-1])  # which spares the parser
+            if not goes_on and shell.parse("\n".join(lines)).is_valid:
                 return "\n".join(lines).rstrip(), len(lines)
             budget -= 1
         if line is None or not budget:

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -101,6 +101,7 @@ def _places_of(name: str, page: PageFile) -> Iterator[Path]:
         yield from (folder / name.lstrip("/"), folder / "examples" / name.lstrip("/"))
 
 
+@lru_cache(64)  # a site's pages share its configuration
 def _table(text: str, is_toml: bool) -> dict[str, Any]:
     """Empty for one that cannot be read: a command that needs its values is then skipped."""
     with suppress(ValueError, yaml.YAMLError, RecursionError):

@@ -24,7 +24,7 @@ class Pacer:
         self._api, self._earlier = api.within(None), earlier
         self._changed = self._written = time.monotonic()
         self._states: dict[str, tuple[str, float]] = {}
-        self._is_starting = self._is_stopping = False
+        self._is_starting = self._is_stopping = self._has_written = False
 
     @property
     def quiet_for(self) -> float:
@@ -43,6 +43,7 @@ class Pacer:
 
     def note_write(self) -> None:
         self._changed = self._written = time.monotonic()
+        self._has_written = True
 
     def own(self, kind: str) -> list[Fields]:
         listed = self._api.all(kind, metadata_only=True)
@@ -63,11 +64,11 @@ class Pacer:
         while time.monotonic() < deadline:
             self.look()
             # kube-proxy takes up to a second to follow.
-            quiet = _QUIET_SECONDS + bool(for_traffic and self.pods)
-            unchanged = time.monotonic() - self._changed
-            if not self._is_starting and unchanged >= (3 if self._is_stopping else quiet):
+            quiet = _QUIET_SECONDS * self._has_written + bool(for_traffic and self.pods)
+            left = self._changed + (3 if self._is_stopping else quiet) - time.monotonic()
+            if not self._is_starting and left <= 0:
                 return
-            time.sleep(POLL_SECONDS)
+            time.sleep(POLL_SECONDS if self._is_starting else min(left, POLL_SECONDS))
 
     def look(self) -> None:
         now, everything = time.monotonic(), self._api.all("pods")

@@ -14,9 +14,10 @@ from kindlab.host import locks, signals
 from kindlab.pages.match.matcher import Matcher
 from kindlab.pages.match.volatile import Context
 from kindlab.pages.plan.model import Page
-from kindlab.pages.run import belongings, container, publisher
+from kindlab.pages.run import belongings, publisher
 from kindlab.pages.run.charts import Charts
 from kindlab.pages.run.container import Host
+from kindlab.pages.run.containers import Containers
 from kindlab.pages.run.filling import Filler
 from kindlab.pages.run.lacks import Lacks
 from kindlab.pages.run.pacing import Pacer
@@ -29,7 +30,7 @@ _OF_EVERY_CLUSTER = {"default", "kubernetes", "kube-root-ca.crt"}
 
 @contextmanager
 def session_for(
-    last: Page, host: Host, api: Api, lacks: Lacks, charts: Charts
+    last: Page, host: Host, api: Api, lacks: Lacks, charts: Charts, containers: Containers
 ) -> Iterator[Session]:
     """The caller must have the cluster to itself."""
     cluster, nodes = host.cluster, sorted(host.cluster.nodes, key=len, reverse=True)
@@ -41,6 +42,7 @@ def session_for(
         locks.held(cluster.folder / "addons.lock", f"add-ons of the cluster {cluster.name}"),
         leftovers.noted(cluster, namespaces.unique_name("page")) as note,
     ):
+        containers.start_one(host, api)
         node_changes.clear_away_pods(api)
         marks, serving = node_changes.marks(api), node_changes.serving(api)
         before = Snapshot.of(api)
@@ -54,7 +56,7 @@ def session_for(
         note_step()
         note.tell(nodes=marks, before=list(before.things))
         try:
-            with container.started(host, api) as dialogue:
+            with containers.sealed(host, api) as dialogue:
                 files_and_keys = belongings.archive(last, host)
                 terminal = Terminal(dialogue, files_and_keys, belongings.folder_of(last))
                 if host.publisher.hosts:

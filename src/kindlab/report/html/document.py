@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from kindlab.report import passages, steps
@@ -19,6 +19,9 @@ from kindlab.report.html.overview import Overview
 from kindlab.report.html.transcripts import Transcripts
 from kindlab.report.model import Report, version_labels
 from kindlab.text.plain import printable, shortened
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 _PACKAGE = "kindlab.report.html"
 
@@ -51,7 +54,9 @@ def compile_templates() -> None:
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined  # slow, so with the templates
+
     environment = Environment(
         loader=PackageLoader(_PACKAGE),
         autoescape=True,

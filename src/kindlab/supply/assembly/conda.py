@@ -16,8 +16,9 @@ def file_in(packages: Sequence[PackagePin], path: str, downloads: Downloads) -> 
 
 
 def program_in(package: PackagePin, name: str, downloads: Downloads) -> Path:
-    _unpacked(package, downloads, program=f"bin/{name}")
-    return file_in([package], f"bin/{name}", downloads)
+    if not (found := _unpacked(package, downloads, f"bin/{name}") / "bin" / name).is_file():
+        raise EnvironmentFailure(f"bin/{name} is not in {package.file}.")
+    return found
 
 
 def _unpacked(package: PackagePin, downloads: Downloads, program: str = "") -> Path:
