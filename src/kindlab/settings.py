@@ -262,7 +262,7 @@ OPTIONS = {
     "cluster_name": Option("NAME", _cluster_name, "The cluster to create, or to reuse if kept."),
     "keep_cluster": Option(None, _switch, "Leave the cluster, and what failed in it, running."),
     "time_limit": Option(
-        "SECONDS", _seconds, "For each experiment. Default: 600, or 1800 under --pace lesson."
+        "SECONDS", _seconds, "The limit for each claim. Default: 600, or 1800 under --pace lesson."
     ),
     "lessons": Option("DIR", _folder, "The folder of the lessons' texts, for their passages."),
 }

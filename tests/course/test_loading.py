@@ -56,7 +56,7 @@ SLIPS = [
     ('charts.web.repository = "example.org"', "starts with https://", ""),
     ('\n[pins.tools.kind]\nverison = "1"', ":3: pins.tools.kind.verison", "Did you mean version?"),
     ('urls."k8s.io/examples/" = "addons"', "must be a URL", ""),
-    ("labs = labs", "as TOML", "docs/guides/courses.md"),
+    ("labs = labs", "as TOML", "docs/reference/kindlab-toml.md"),
     ("#" * 2_000_000, "larger than 1 MB", ""),
 ]
 

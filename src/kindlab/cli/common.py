@@ -17,7 +17,9 @@ Flags = dict[str, Any]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Labs = Annotated[
     str | None,
-    typer.Option(metavar="DIR", envvar="KINDLAB_LABS", help="Default: the course's own."),
+    typer.Option(
+        metavar="DIR", envvar="KINDLAB_LABS", help="The labs' folder. Default: the course's."
+    ),
 ]
 Since = Annotated[
     str | None,
@@ -30,7 +32,9 @@ Since = Annotated[
 Selection = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[PAGE | DIR | LAB | LAB/CLAIM]...", help="Default: all.", show_default=False
+        metavar="[PAGE | DIR | LAB | LAB/CLAIM]...",
+        help="What to take. Default: the whole course.",
+        show_default=False,
     ),
 ]
 

@@ -22,7 +22,11 @@ def coverage(
     flags: Flags,
     selection: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[LAB | LAB/CLAIM]...", help="Default: all.", show_default=False),
+        typer.Argument(
+            metavar="[LAB | LAB/CLAIM]...",
+            help="The claims to check. Default: all.",
+            show_default=False,
+        ),
     ] = None,
     labs: Labs = None,
     as_json: AsJson = False,

@@ -50,5 +50,5 @@ def _next_steps(lab: str, folder: Path, is_found: bool) -> dict[str, str]:
         f"kindlab start {target}": "the task; then check, hint and solve",
     }
     if folder == LABS:
-        steps["kindlab list --markdown > docs/reference/claims.md"] = "the claims page"
+        steps["scripts/reference"] = "the claims page"
     return steps

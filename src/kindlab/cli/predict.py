@@ -18,13 +18,18 @@ _EVENTS = {
 }
 _ROW = "{:>4}  {:>5}  {:>5}  {:>5}  {:>9}  {}"
 
-Bound = Annotated[str | None, typer.Option(metavar="N|N%", help="Default: 25%.")]
+_Surge = Annotated[
+    str | None, typer.Option(metavar="N|N%", help="Extra pods allowed. Default: 25%.")
+]
+_Unavailable = Annotated[
+    str | None, typer.Option(metavar="N|N%", help="Missing pods allowed. Default: 25%.")
+]
 
 
 def predict(
     replicas: Annotated[int, typer.Option(metavar="N", help="The pods wanted.")] = 4,
-    max_surge: Bound = None,
-    max_unavailable: Bound = None,
+    max_surge: _Surge = None,
+    max_unavailable: _Unavailable = None,
     strategy: Annotated[
         str, typer.Option(metavar="NAME", help="RollingUpdate or Recreate.")
     ] = "RollingUpdate",

@@ -88,7 +88,9 @@ def diff(
 def errata(
     flags: Flags,
     report: Annotated[Path, typer.Argument(metavar="REPORT", help=_A_REPORT)],
-    lab: Annotated[str | None, typer.Argument(metavar="[LAB]", help="Default: all.")] = None,
+    lab: Annotated[
+        str | None, typer.Argument(metavar="[LAB]", help="One lab. Default: all.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write LAB.md here, instead of printing.")
     ] = None,

@@ -37,7 +37,9 @@ def _request(
     strict: Annotated[bool, typer.Option("--strict", help="Fail on a blocked claim.")] = False,
     allow_blocked: Annotated[
         list[str] | None,
-        typer.Option(metavar="LAB/CLAIM", help="Let this claim be blocked under --strict."),
+        typer.Option(
+            metavar="LAB/CLAIM", help="Let this page, lab or claim be blocked under --strict."
+        ),
     ] = None,
     controls: Annotated[
         bool, typer.Option("--controls", help="Run the controls, each of which must fail.")
@@ -54,7 +56,14 @@ def _request(
     ] = False,
     jobs: Annotated[
         int | None,
-        typer.Option("-j", "--jobs", "-n", min=1, metavar="N", help="Experiments at a time."),
+        typer.Option(
+            "-j",
+            "--jobs",
+            "-n",
+            min=1,
+            metavar="N",
+            help="Experiments at a time. Default: two a core and one more, up to 8.",
+        ),
     ] = None,
     labs: Labs = None,
     as_json: AsJson = False,
@@ -69,7 +78,12 @@ def _request(
         bool, typer.Option("--lf", help="Rerun what failed last.", rich_help_panel=_PYTEST)
     ] = False,
     pdb: Annotated[
-        bool, typer.Option("--pdb", help="Debug a failure, serially.", rich_help_panel=_PYTEST)
+        bool,
+        typer.Option(
+            "--pdb",
+            help="Debug a failure, serially and with no time limit.",
+            rich_help_panel=_PYTEST,
+        ),
     ] = False,
     junitxml: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.", rich_help_panel=_PYTEST)

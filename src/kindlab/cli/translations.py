@@ -18,7 +18,8 @@ from kindlab.text.plain import shortened
 
 def translations(
     lab: Annotated[
-        str | None, typer.Argument(metavar="[LAB]", help="Default: all.", show_default=False)
+        str | None,
+        typer.Argument(metavar="[LAB]", help="One lab. Default: all.", show_default=False),
     ] = None,
     update: Annotated[
         str | None,

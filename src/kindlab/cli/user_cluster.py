@@ -20,10 +20,13 @@ from kindlab.text.translation import tr
 Kubeconfig = Annotated[
     Path | None,
     typer.Option(
-        metavar="FILE", help="Default: KUBECONFIG or ~/.kube/config, else the cluster of `up`."
+        metavar="FILE",
+        help="Your kubeconfig. Default: KUBECONFIG or ~/.kube/config, else the cluster of `up`.",
     ),
 ]
-Context = Annotated[str | None, typer.Option(metavar="NAME", help="Default: the current context.")]
+Context = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The context to use. Default: the current one.")
+]
 Yes = Annotated[
     bool, typer.Option("--yes", help="Write to a cluster that is not kind's without asking.")
 ]
@@ -38,7 +41,13 @@ def namespace_option(default: str) -> Any:
             )
         return name
 
-    return typer.Option("--namespace", "-n", help=f"Default: {default}.", callback=checked)
+    return typer.Option(
+        "--namespace",
+        "-n",
+        metavar="NAME",
+        help=f"The namespace. Default: {default}.",
+        callback=checked,
+    )
 
 
 @contextmanager

@@ -71,7 +71,7 @@ class TomlFile:
 
     @classmethod
     def read(
-        cls, path: Path, manual: str = "docs/guides/courses.md", most_megabytes: int = 1
+        cls, path: Path, manual: str = "docs/reference/kindlab-toml.md", most_megabytes: int = 1
     ) -> Self:
         try:
             if path.stat().st_size > most_megabytes << 20:

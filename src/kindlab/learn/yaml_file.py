@@ -41,13 +41,13 @@ class Mapping(Fields):
 
 @dataclass(frozen=True)
 class YamlFile:
+    """A learner's file. `repeated` has each key that a mapping has twice, with its lines."""
+
     path: Path
     text: str
     documents: list[Any]
     mark: bytes = b""  # the byte order mark that it was saved with
-    repeated: Sequence[
-        tuple[str, int, int]
-    ] = ()  # each key that a mapping has twice, and its lines
+    repeated: Sequence[tuple[str, int, int]] = ()
 
     def encoded(self, text: str) -> bytes:
         """Other text, as this file's editor would have saved it."""

@@ -27,12 +27,16 @@ Command = Callable[..., None]
 Dir = Annotated[Path, typer.Option("--dir", metavar="DIR", help="The folder of your files.")]
 Lang = Annotated[
     str | None,
-    typer.Option(metavar="CODE", envvar="KINDLAB_LANG", help="Such as fr. Default: the locale's."),
+    typer.Option(
+        metavar="CODE", envvar="KINDLAB_LANG", help="A language, such as fr. Default: the locale's."
+    ),
 ]
 
 
 def target_argument(default: str) -> Any:
-    return typer.Argument(metavar="[LAB | TASK]", help=f"Default: {default}.", show_default=False)
+    return typer.Argument(
+        metavar="[LAB | TASK]", help=f"A lab or a task. Default: {default}.", show_default=False
+    )
 
 
 @contextmanager
