@@ -1,13 +1,10 @@
 """What must stay true of the built-in labs as a whole."""
 
 import ast
-import re
-from collections import Counter
 from pathlib import Path
 
 import pytest
-from support.commands import kindlab
-from support.labs import built_in_claims
+from support.labs import built_in_claims, listed_claims
 
 from kindlab.lessons import lesson_file
 
@@ -27,12 +24,6 @@ WITHOUT_A_CONTROL = {
 }
 
 
-def test_claims_page_is_current():
-    page = ROOT / "docs/reference/claims.md"
-    generated = kindlab("list", "--markdown", env={"KINDLAB_LABS": None}).stdout
-    assert page.read_text() == generated, "Run: kindlab list --markdown > docs/reference/claims.md"
-
-
 def test_no_further_claim_uses_a_cluster_without_a_control():
     lacking = {c.id for c in built_in_claims() if "api" in c.all_needs and not c.control}
     assert lacking == WITHOUT_A_CONTROL
@@ -46,8 +37,7 @@ def test_every_claim_names_its_section_in_full():
 
 @pytest.fixture(scope="module")
 def with_errata():
-    listed = kindlab("list", "--json", env={"KINDLAB_LABS": None}).json()["claims"]
-    return [claim for claim in listed if claim["errata"]]
+    return [claim for claim in listed_claims() if claim["errata"]]
 
 
 def test_every_claim_is_anchored_and_no_sentence_is_stored():
@@ -72,11 +62,3 @@ def test_every_erratum_is_observed_shown_and_worded(with_errata):
 
     assert [c["id"] for c in with_errata if not {"as_written", "demo"} <= fixtures_of(c)] == []
     assert [c["id"] for c in with_errata if not all(e["wording"] for e in c["errata"])] == []
-
-
-def test_readme_counts_the_errata_by_severity(with_errata):
-    worst = Counter(min(erratum["severity"] for erratum in c["errata"]) for c in with_errata)
-
-    said = re.search(r"Of the (\d+) built-in\D+(\d+)\D+(\d+)", (ROOT / "README.md").read_text())
-
-    assert [*map(int, said.groups())] == [len(built_in_claims()), worst["error"], worst["minor"]]

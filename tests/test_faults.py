@@ -1,9 +1,8 @@
 """The fault script must be able to fail. The full tier runs the script itself."""
 
-from importlib import import_module
-from pathlib import Path
-
 import pytest
+
+from benchmarks.faults import Trial
 
 
 @pytest.mark.parametrize(
@@ -18,8 +17,7 @@ import pytest
         ("confirmed", "error", 1, ["The exit status is 1."]),
     ],
 )
-def test_a_fault_may_cost_a_verdict_and_nothing_more(monkeypatch, true, false, status, lies):
-    monkeypatch.syspath_prepend(Path(__file__).parents[1])
+def test_a_fault_may_cost_a_verdict_and_nothing_more(true, false, status, lies):
     verdicts = {"mixed/true-a": true, "mixed/false-a": false}
 
-    assert import_module("benchmarks.faults").Trial(verdicts, status).lies == lies
+    assert Trial(verdicts, status).lies == lies

@@ -9,13 +9,17 @@ from support.commands import kindlab
 
 
 @cache
+def listed_claims():
+    return kindlab("list", "--json", env={"KINDLAB_LABS": None}).json()["claims"]
+
+
+@cache
 def built_in_claims():
-    listed = kindlab("list", "--json", env={"KINDLAB_LABS": None}).json()["claims"]
     needs = load().needs
     return [
         Claim(
             c["id"], c["statement"], c["section"], tuple(c["needs"]), control=c["control"]
         ).within(needs)
-        for c in listed
+        for c in listed_claims()
         if not c["id"].endswith(PAGE_SUFFIXES)
     ]
