@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 import tomlkit
 
+from kindlab.adoption import patterns
 from kindlab.adoption.survey import PROGRAMS, Survey
 from kindlab.course.course import Course
 from kindlab.errors import EnvironmentFailure
@@ -26,10 +27,10 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters["quoted"] = lambda text: tomlkit.string(str(text)).as_string()
 
 
-def course_file(found: Survey, within: list[Path]) -> str:
+def course_file(found: Survey) -> str:
     return _TEMPLATES.get_template("kindlab.toml.jinja").render(
-        patterns=found.patterns(within),
-        exclusions=found.exclusions(within),
+        patterns=patterns.pages(found),
+        exclusions=patterns.exclude(found),
         programs=PROGRAMS,
         pins=Pins(),
     )

@@ -7,14 +7,15 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Annotated
 
+import tomlkit
 import typer
 
-from kindlab.adoption import git, origin, outlook, scaffold, survey
+from kindlab.adoption import git, origin, outlook, patterns, scaffold, survey
 from kindlab.adoption.survey import Survey
 from kindlab.cli.common import console, say
 from kindlab.course.course import Course, empty_in, load
 from kindlab.errors import UsageError
-from kindlab.pages.library import Library
+from kindlab.pages.plan.model import Page
 from kindlab.report.terminal import show_indented
 from kindlab.resources import COURSE_FILE
 from kindlab.settings import course_above
@@ -45,26 +46,33 @@ def init(
     root = existing.parent if existing else repository or Path.cwd()
     course = load(existing) if existing else empty_in(root)
     within = [_inside(root, folder) for folder in folders or [root]]
-    found = _survey(course, within)
+    found = survey.of(course, within)
     if not found.lessons:
         _section("Left out", _left_out(found))
         raise UsageError(
             f"No Markdown page in {root} has a kubectl or Helm command, so nothing was written.",
             "Run this in the lessons' repository. `kindlab plan PAGE` shows how a page is read.",
         )
-    pages = list(found.lessons.values())
-    say(f"Found {number_of(len(pages), 'page')} with kubectl or Helm commands in {root}", "bold")
-    written = _write(root, Path(COURSE_FILE), scaffold.course_file(found, within))
+    count = number_of(len(found.lessons), "page")
+    say(f"Found {count} with kubectl or Helm commands in {root}", "bold")
+    written = _write(root, Path(COURSE_FILE), scaffold.course_file(found))
     written += _write_workflows(repository or root, course)
     if existing and not course.own.says.pages:
-        patterns = ", ".join(f'"{pattern}"' for pattern in found.patterns(within))
-        written.append(f"Your {COURSE_FILE} lists no page. Add to it: pages = [{patterns}]")
+        line = tomlkit.dumps({"pages": patterns.pages(found)}).strip()
+        written.append(f"Your {COURSE_FILE} lists no page. Add this line at its top: `{line}`")
     if above and not existing:
         written.append(f"{above} is outside this repository, and no longer applies in it.")
     if not repository:
         written.append("This folder is no Git repository. The workflows run once it is on GitHub.")
     _section("Files", written)
     _section("Left out", _left_out(found))
+    if not (repository or existing) and (root / COURSE_FILE).is_file():
+        # Only now may a page draw on files outside its own folder, which changes its plan.
+        found = survey.of(load(root / COURSE_FILE), within)
+    _show_outlook(list(found.lessons.values()))
+
+
+def _show_outlook(pages: list[Page]) -> None:
     _section("Will run", outlook.what_runs(pages))
     _section("Will be skipped", outlook.what_is_skipped(pages))
     _section("Needs", outlook.what_is_needed(pages))
@@ -78,13 +86,6 @@ def _inside(root: Path, folder: Path) -> Path:
     if not (folder.is_dir() and folder.resolve().is_relative_to(root)):
         raise UsageError(f"{folder} is no folder in {root}.", "Name the folder of the lessons.")
     return folder.resolve().relative_to(root)
-
-
-def _survey(course: Course, within: list[Path]) -> Survey:
-    library = Library(course)
-    if course.own.says.pages:
-        return survey.of_listed(course.root, library)
-    return survey.of(course.root, within, library)
 
 
 def _write(root: Path, name: Path, text: str) -> list[str]:
