@@ -88,13 +88,13 @@ def test_a_system_pod_that_stops_is_a_fault_unless_it_was_deleted(afterwards, fi
     ],
 )
 def test_what_only_the_node_can_tell(frozen, free, findings):
-    said = SimpleNamespace(stdout=f"{frozen}Filesystem ...\n/dev/vda 9999 999 {free} 10% /var\n")
-    assert NodeProbe(lambda *words, **options: said, "node", {})() == findings
+    said = f"{frozen}Filesystem ...\n/dev/vda 9999 999 {free} 10% /var\n"
+    assert NodeProbe(lambda script: said, {})() == findings
 
 
 def test_a_runtime_that_was_restarted_between_two_rounds_is_reported_once():
-    said = (SimpleNamespace(stdout=f"MainPID={pid}\n") for pid in (0, 7, 7, 0, 9, 9))
-    probe = NodeProbe(lambda *words, **options: next(said), "node", {})
+    said = (f"MainPID={pid}\n" for pid in (0, 7, 7, 0, 9, 9))
+    probe = NodeProbe(lambda script: next(said), {})
 
     assert [list(probe()) for _ in range(6)] == [[], [], [], [], ["pods"], []]
 

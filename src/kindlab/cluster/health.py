@@ -131,17 +131,15 @@ class WorkersProbe:
 class NodeProbe:
     """What no API tells: a frozen program, a full disk, or a runtime that was back in a moment."""
 
-    def __init__(self, engine: Engine, node: str, addons: Mapping[str, str]) -> None:
+    def __init__(self, shell: Callable[[str], str], addons: Mapping[str, str]) -> None:
         """An add-on's programs go by the name of its namespace."""
-        self._engine = engine
-        self._node = node
+        self._shell = shell
         self._addons = addons
         self._runtime = ""
 
     def __call__(self) -> Findings:
-        look = ("exec", self._node, "sh", "-c", _LOOK_INSIDE)
         try:
-            seen = self._engine(*look, timeout=30, check=False).stdout
+            seen = self._shell(_LOOK_INSIDE)
         except EnvironmentFailure:
             return {}  # a node that is out of reach is the other probe's to report
         if (free := _FREE_KILOBYTES.search(seen)) and int(free[1]) < 1024:

@@ -2,19 +2,20 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
 from kindlab.cluster import health
 from kindlab.cluster.fault_log import Fault, FaultLog, History
 from kindlab.cluster.health import Findings
+from kindlab.cluster.node_shell import NodeShell
 from kindlab.cluster.records import Cluster
 from kindlab.drive.api import Api
 from kindlab.errors import EnvironmentFailure
 from kindlab.host import machine, signals
 from kindlab.host.engine import Engine
 
-# The seconds between two rounds of each probe. Starting a program in the node is costly.
+# The seconds between two rounds of each probe. That of the node starts programs in it.
 PROBES = {"disk": 0.25, "api": 1, "workers": 1, "node": 5}
 _TICK_SECONDS = 0.03
 # With both of two cores more than busy, a round of the API probe stays under a second.
@@ -43,7 +44,8 @@ class Monitor:
 
     @contextmanager
     def watching_cluster(self, api: Api, engine: Engine, cluster: Cluster) -> Iterator[None]:
-        inside = {node: health.NodeProbe(engine, node, self.addons) for node in cluster.nodes}
+        shells = {node: NodeShell(engine, node) for node in cluster.nodes}
+        inside = {node: health.NodeProbe(shell, self.addons) for node, shell in shells.items()}
 
         def look_inside() -> Findings:
             findings = inside[cluster.node]()
@@ -57,7 +59,7 @@ class Monitor:
             self._following("workers", health.WorkersProbe(api, cluster.workers, self.addons))
             if cluster.workers
             else nullcontext(),
-            self._following("node", look_inside),
+            self._following("node", look_inside, closing=shells.values()),
         ):
             yield
 
@@ -71,7 +73,9 @@ class Monitor:
         return signals.aborted_by(look, PROBES["api"])
 
     @contextmanager
-    def _following(self, name: str, probe: Callable[[], Findings]) -> Iterator[None]:
+    def _following(
+        self, name: str, probe: Callable[[], Findings], closing: Iterable[NodeShell] = ()
+    ) -> Iterator[None]:
         done = threading.Event()
 
         def follow() -> None:
@@ -88,6 +92,8 @@ class Monitor:
                             self._history.probed[name] = began
                             due = time.monotonic() + PROBES[name]
                             self.log.write(self._history)
+            for shell in closing:  # on this thread, so that no round is using it
+                shell.close()
 
         thread = threading.Thread(target=follow, daemon=True)
         thread.start()

@@ -64,7 +64,8 @@ def sweep(
             continue
         if found.kind == "namespaces" and only_empty:
             for emptied in _EMPTIED:
-                api.within(found.name).delete_all(emptied)
+                # A pod that goes at once spares the kubelet its reports on the pod's last moments.
+                api.within(found.name).delete_all(emptied, at_once=emptied == "pods")
         else:
             api.delete(found.kind, found.name)
 
