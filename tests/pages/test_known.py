@@ -1,5 +1,7 @@
 """Known differences: what makes two the same, their file, and a course that records them."""
 
+from pathlib import Path
+
 import pytest
 from support.pages import planned
 
@@ -105,6 +107,13 @@ def test_file_reads_back_and_is_written_the_same_again(steps, tmp_path, line):
     known.write(path, recorded(stale, known.read(path)))
 
     assert (path.read_bytes(), verdict(stale, known.read(path))) == (written, "erratum")
+
+
+def test_guide_shows_an_entry_as_it_is_written(steps, tmp_path):
+    known.write(path := tmp_path / known.FILE_NAME, recorded(steps(PODS, HEADER + pod())))
+    guide = (Path(__file__).parents[2] / "docs/guides/adopting.md").read_text()
+
+    assert path.read_text().partition("[[known]]")[2] in guide.replace("lessons/scale", "page")
 
 
 @pytest.mark.parametrize("text", ["<<<<<<< HEAD\n", '[[known]]\npage = "a.md"', "known = 3"])

@@ -23,10 +23,12 @@ _IN_THE_TERMINAL = (programs.READERS | programs.SILENT | programs.UNPACKERS).uni
 def what_runs(pages: list[Page]) -> list[str]:
     steps = _steps(pages, Action.RUN)
     running = [page for page in pages if _steps([page], Action.RUN)]
+    if not running:
+        return ["Nothing can run yet."]
     compared = sum(bool(step.shown) for step in steps)
     return [
         f"{number_of(len(steps), 'command')} on {number_of(len(running), 'page')}: "
-        f"{some_of([page.id for page in running]) or 'none'}.",
+        f"{some_of([page.id for page in running])}.",
         f"The pages show the output of {compared} of them, which will be compared.",
     ]
 

@@ -105,6 +105,6 @@ def _as_toml(entry: Entry) -> str:
     import tomlkit  # late, since it is slow to import
 
     difference = entry.difference.replace("\r\n", "\n").strip("\n")
-    is_plain = "'''" not in difference
-    lines = tomlkit.string(f"\n{difference}\n", multiline=True, literal=is_plain)
+    is_plain = "'''" not in difference and difference.replace("\n", "").isprintable()
+    lines = tomlkit.value(f"'''\n{difference}\n'''") if is_plain else difference
     return tomlkit.dumps({"known": [vars(entry) | {"difference": lines}]})

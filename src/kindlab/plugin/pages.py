@@ -14,6 +14,7 @@ from kindlab.pages.library import Library
 from kindlab.pages.plan.model import Page
 from kindlab.pages.read.page_file import SUFFIXES
 from kindlab.plugin.collection import Refused, course_file
+from kindlab.text.plain import printable
 
 PAGE = pytest.StashKey[Page]()
 _LIBRARY = pytest.StashKey[Library]()
@@ -22,7 +23,7 @@ _NAME = "page"
 
 
 def node_id(page_id: str) -> str:
-    return f"{page_id}::{_NAME}"
+    return f"{printable(page_id)}::{_NAME}"
 
 
 def unreadable(path: Path, library: Library) -> Claim:
@@ -81,7 +82,7 @@ def pytest_collection_modifyitems(
     """Those of `kindlab run`. Given their paths, pytest would run any conftest.py beside them."""
     chosen = config.getoption("kindlab_pages")
     for path in map(Path, json.loads(chosen.read_text()) if chosen else []):
-        name = _library(config).id_of(path)
+        name = printable(_library(config).id_of(path))  # pytest stores it as UTF-8
         items += session.genitems(PageFile.from_parent(session, path=path, name=name, nodeid=name))
     return (yield)
 
