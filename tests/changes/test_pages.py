@@ -125,6 +125,9 @@ def test_a_course_saved_on_windows_is_the_same(repo):
     a_variable=(page("N=a", "kubectl apply -f $PWD/pod-$N.yaml"), "docs/pod-a.yaml", {}),
     a_loop=(page("for f in a.yaml; do kubectl apply -f $f; done"), "docs/a.yaml", {}),
     a_redirection=(page("kubectl apply -f - < 'a b.yaml'"), "docs/a b.yaml", {}),
+    a_default=(page("kubectl apply -f ${F:-a.yaml}"), "docs/a.yaml", {}),
+    a_body=(page("curl -d @a.json localhost"), "docs/a.json", {}),
+    a_module=(page("python3 go.py"), "docs/tool.py", {"docs/go.py": "import tool"}),
     a_chart=(page("helm install web ./web"), "docs/web/templates/a.yaml", {}),
     a_script=(page("./go.sh"), "docs/a.yaml", {"docs/go.sh": "kubectl apply -f a.yaml"}),
     a_base=(
@@ -159,6 +162,21 @@ def test_a_page_that_uses_its_whole_folder_is_not_touched_by_the_pages_in_it(rep
     assert repo.touched_by({"one.md": page("false"), "README.md": "new"}) == {"one"}
     assert repo.touched_by({TOML: 'pages = ["*.md"]  # all'}) == {"one"}
     assert repo.touched_by({"new.yaml": ""}) == {"one", "all"}
+
+
+@pytest.mark.parametrize("command", ["ls", "kubectl apply -f $PWD", "for f in *; do cat $f; done"])
+def test_other_ways_to_use_the_whole_folder(repo, command):
+    repo.commit({TOML: 'pages = ["docs"]', "docs/all.md": page(command)})
+    assert repo.touched_by({"elsewhere.yaml": ""}) == set()
+    assert repo.touched_by({"docs/new.yaml": ""}) == {"all"}
+
+
+def test_a_course_in_a_subfolder_may_map_an_address_to_a_file_above_it(repo, monkeypatch):
+    course = 'pages = ["*.md"]\n[urls]\n"https://example.com/files/" = "../served/"'
+    pages = {f"course/{name}.md": PAGES[name] for name in ("plain", "mapped")}
+    repo.commit({f"course/{TOML}": course, "served/a.yaml": "", **pages})
+    monkeypatch.chdir("course")
+    assert repo.touched_by({"served/a.yaml": "new"}) == {"mapped"}
 
 
 def test_a_page_of_which_git_knows_nothing_runs(repo):

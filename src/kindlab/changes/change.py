@@ -39,6 +39,9 @@ class Change:
             return f"{os.path.relpath(file, self._repository.top)} {what}"
         return ""
 
+    def is_only_of(self, files: set[Path]) -> bool:
+        return self._files <= files
+
     def can_tell(self, file: Path) -> bool:
         real = file.resolve()
         is_within = real.is_relative_to(self._repository.top)

@@ -28,7 +28,8 @@ from kindlab.resources import COURSE_FILE
 
 _UNKNOWN_PART = re.compile(r"\$\{[^{}]*\}|\$\w+|\{[\w.-]*,[\w.,-]*\}")
 _WORD = re.compile(r"[\w./*?+@-]+")
-_QUOTED = re.compile(r"""["']([^"'\n]+)["']""")
+_ENCLOSED = re.compile(r"""(?:["']|:[-=])([^"'{}\n]+)["'}]""")  # in quotes, or as in ${NAME:-this}
+_HERE = re.compile(r"\$PWD\b|\$\{PWD\}|\$\(pwd\)")
 _GLOB = re.compile(r"[*?[]")
 _OF_THE_COURSE = {COURSE_FILE, known.FILE_NAME, lock_file.path_in(Path()).name}
 _MAY_NAME_FILES = re.compile(r"[kK]ustomization(\.ya?ml)?|Chart\.yaml|Makefile|.*\.(sh|bash|py|mk)")
@@ -43,8 +44,11 @@ def changed_sources(page: Page, change: Change) -> list[Path]:
     return change.at(*site.sources_of(page.file), *killercoda.sources_of(page.file.path))
 
 
-def changed_inputs(page: Page, change: Change, pages: Collection[Path]) -> Iterator[Path]:
+def changed_inputs(page: Page, change: Change, pages: set[Path]) -> Iterator[Path]:
     """Of its commands, and those of the pages before it, which share its terminal."""
+    places = (place for each in page.sequence for place in (*each.copies, *each.addresses))
+    if change.is_only_of(pages) and not any(it.lower().endswith(SUFFIXES) for it in places):
+        return  # as most changes are, and a large course then saves seconds
     uses = _Uses(page)
     for named in uses.named:
         folder = next(it for it in (named, *named.parents) if not _GLOB.search(uses.within(it)))
@@ -73,6 +77,7 @@ class _Uses:
             self._note_step(step)
         for path in (*mapped, *self._linked()):
             self._note(path)
+        self.named |= dict.fromkeys(mapped)  # which alone may be outside the course
 
     def within(self, path: Path) -> str:
         """Only this part of a path is the page's own words, and so may be a pattern."""
@@ -110,7 +115,7 @@ class _Uses:
 
     def _note_words(self, words: Iterable[str], folders: Collection[str | Path]) -> None:
         places = {
-            normpath(f"{folder}/{word}")
+            normpath(f"{folder}/{_HERE.sub('.', word)}")
             for word in words
             if len(word) < LONGEST_PATH
             for folder in folders
@@ -139,6 +144,7 @@ class _Uses:
         if re.search(r"ustomization|Chart\.yaml", file.name):
             words |= set(re.findall(r"(?<=- )[./]+", text))
         elif text:
+            words |= {f"{word}.py" for word in words if file.suffix == ".py"}  # which it imports
             words |= {it for call in effects_of(text).script.calls for it in _arguments_of(call)}
             self._note_words(words, self._visited)
         for word in sorted(it for it in words if len(it) < LONGEST_PATH):
@@ -156,10 +162,12 @@ class _Uses:
 
 def _words_in(text: str) -> Iterator[str]:
     """Whatever might be a path. A variable stands for anything, or for the current folder."""
-    text = _UNKNOWN_PART.sub("*", text).replace("file://", "")
-    for word in (*_WORD.findall(text), *_QUOTED.findall(text)):
+    if re.search(r"\bin \*/?[;\s]", text):  # a loop over all that is there
+        yield "."
+    plain = _UNKNOWN_PART.sub("*", text).replace("file://", "")
+    for word in (*_WORD.findall(plain), *_ENCLOSED.findall(text)):
         if re.search(r"\w", word) and not word.startswith(("-", "//")):
-            yield from {word, word.removeprefix("*/")}
+            yield from {word, word.removeprefix("*/").removeprefix("@")}
 
 
 def _arguments_of(call: Call) -> list[str]:
