@@ -71,7 +71,11 @@ def test_a_kept_cluster_of_another_patch_is_not_reused(fake):
     fake.add_cluster("demo", kept=True)
     fake.record("demo", "docker", version="1.34.0")
 
-    assert "has the version 1.34.0, not 1.34." in failure_of(fake.clusters(), UsageError)
+    message = failure_of(fake.clusters(), UsageError)
+
+    assert "has the version 1.34.0, not 1.34." in message
+    assert "Give --kubernetes 1.34.0," in message
+    assert "--kubernetes 1.34.0 " in failure_of(fake.clusters(kubernetes="1.33"), UsageError)
 
 
 @pytest.mark.parametrize("record", [None, "", "[]", '{"engine": 3}', "\0"])

@@ -101,14 +101,12 @@ def test_traefik_built_against_no_release_is_refused(github, server, settings):
         newest.find(CHART, settings, [])
 
 
-def test_pins_of_the_newest_helm_fetch_it(server, settings):
+def test_newest_helm_is_asked_for_by_its_version(server, settings):
     server.serve("/helm4-latest-version", b"v4.99.0\n")
-    publish(server, "helm-4", "4.99.0")
 
-    supplier = supplier_for(newest.find(HELM, settings, []), settings)
+    found = newest.find(HELM, settings, [])
 
-    assert (supplier.helm.version, supplier.helm.path.read_bytes()) == ("4.99.0", b"new")
-    assert supplier.kind.path.read_bytes() == b"old"
+    assert (found.arguments, found.pins) == (["--helm=4.99.0"], {})
 
 
 def test_newest_kubernetes_comes_with_its_own_kind_and_kubectl(github, server, settings):

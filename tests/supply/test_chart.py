@@ -1,9 +1,12 @@
 """How a chart is found. The charts here are a bare Chart.yaml, and nothing is ever installed."""
 
+import json
+
 import pytest
 import yaml
 from support.commands import kindlab
 from support.publishing import (
+    Piece,
     multi_platform,
     publish_charts,
     publish_image,
@@ -19,6 +22,7 @@ from kindlab.supply.artifacts import Substitution
 from kindlab.supply.assembly.source import runs_here
 from kindlab.supply.images import pinned_for
 from kindlab.supply.pins import Pins
+from kindlab.supply.releases import available
 
 PINNED = Pins().charts["traefik"].version
 
@@ -87,9 +91,58 @@ def test_version_is_checked_against_the_digest_in_the_index(publishers, server, 
         _ = publishers.supplier(traefik_chart="2.0.0").chart("traefik")
 
 
-def test_version_that_was_never_published_is_wrong_usage(publishers, repository):
-    with pytest.raises(UsageError, match=r"lists no traefik chart 3\.0\.0"):
+def test_version_that_was_never_published_cannot_be_had(publishers, repository):
+    with pytest.raises(Unavailable, match=r"lists no traefik chart 3\.0\.0") as refused:
         _ = publishers.supplier(traefik_chart="3.0.0").chart("traefik")
+
+    assert f"the nearest releases are 2.0.0 and {PINNED}." in refused.value.fix
+
+
+def test_pin_that_was_never_published_is_wrong_usage(publishers, repository):
+    publishers.pins["charts"]["traefik"]["version"] = "3.0.0"
+    del publishers.pins["charts"]["traefik"]["sha256"]
+
+    with pytest.raises(UsageError, match=r"lists no traefik chart 3\.0\.0"):
+        _ = publishers.supplier().chart("traefik")
+
+
+def test_archive_in_the_mirror_is_judged_by_its_content(publishers, repository, given, tmp_path):
+    (tmp_path / "usb").mkdir()
+    given.rename(tmp_path / "usb/traefik-2.0.0.tgz")
+    choices = {"traefik_chart": "2.0.0", "mirror": tmp_path / "usb"}
+
+    with pytest.raises(Unavailable, match=r"2\.0\.0 cannot be had"):
+        publishers.supplier(**choices, offline=True).chart("traefik")
+    assert publishers.supplier(**choices).chart("traefik").version == "2.0.0"
+
+
+def test_published_archive_that_holds_another_version_is_refused(publishers, server):
+    publish_charts(server, {"2.0.0": archive("2.0.1")})
+
+    for offline in (False, True):
+        with pytest.raises(Unavailable, match=r"2\.0\.0 cannot be had"):
+            publishers.supplier(traefik_chart="2.0.0", offline=offline).chart("traefik")
+
+
+def test_published_archive_comes_before_a_kept_one_of_its_version(publishers, repository, given):
+    given.write_bytes(archive("2.0.0", appVersion="own"))
+    supplier = publishers.supplier(traefik_chart=given)
+    supplier.chart_source("traefik").keep(supplier.chart("traefik"))
+
+    offline = publishers.supplier(traefik_chart="2.0.0", offline=True)
+    assert available("traefik", offline) == ["2.0.0"]
+    assert offline.chart("traefik").app_version == "own"
+    assert publishers.supplier(traefik_chart="2.0.0").chart("traefik").app_version == "v9.9.9"
+
+
+def test_tag_in_a_registry_may_have_a_v_in_front(publishers, server):
+    layer = Piece("application/vnd.cncf.helm.chart.content.v1.tar+gzip", archive("v2.0.0"))
+    manifest = json.dumps({"layers": [layer.descriptor]}).encode()
+    server.serve("/v2/charts/traefik/manifests/v2.0.0", manifest)
+    server.serve(f"/v2/charts/traefik/blobs/{layer.digest}", layer.content)
+    publishers.pins["charts"]["traefik"]["repository"] = "oci://registry.example/charts"
+
+    assert publishers.supplier(traefik_chart="2.0.0").chart("traefik").version == "v2.0.0"
 
 
 def test_version_is_found_by_name_in_the_mirror(publishers, server, given, tmp_path):

@@ -20,13 +20,13 @@ def sha256(content):
     return hashlib.sha256(content).hexdigest()
 
 
-def tar(files, mode="w"):
+def tar(files, mode="w", permissions=0o644):
     packed = io.BytesIO()
     level = {"compresslevel": 1} if mode != "w" else {}
     with tarfile.open(fileobj=packed, mode=mode, **level) as archive:
         for name, content in files.items():
             member = tarfile.TarInfo(name)
-            member.size = len(content)
+            member.size, member.mode = len(content), permissions
             archive.addfile(member, io.BytesIO(content))
     return packed.getvalue()
 

@@ -1,11 +1,10 @@
 """Refuses a node that cannot run here, before anything is downloaded for it."""
 
-import re
-
 from kindlab.errors import Unavailable, either
 from kindlab.host import machine
 from kindlab.host.engine import Engine, survey
 from kindlab.supply.supplier import Supplier
+from kindlab.supply.versions import numbers
 
 
 def check(supplier: Supplier, engine: Engine | None) -> None:
@@ -34,8 +33,8 @@ def _check_engine(supplier: Supplier, engine: Engine) -> None:
     if _needs_cgroup_v2(supplier.node_pin.version) and engine.cgroup_version < 2:
         older = [n for n, pin in supplier.pins.nodes.items() if not _needs_cgroup_v2(pin.version)]
         raise Unavailable(
-            f"Kubernetes {supplier.kubernetes} cannot run here: from 1.35 on the kubelet needs "
-            f"cgroup v2, and {engine.product} runs on cgroup v1.",
+            f"Kubernetes {supplier.choices['kubernetes']} cannot run here: from 1.35 on the "
+            f"kubelet needs cgroup v2, and {engine.product} runs on cgroup v1.",
             f"Use --kubernetes {either(older)}, or boot with systemd.unified_cgroup_hierarchy=1.",
         )
     if engine.architecture not in {None, machine.architecture()}:
@@ -47,4 +46,4 @@ def _check_engine(supplier: Supplier, engine: Engine) -> None:
 
 
 def _needs_cgroup_v2(version: str) -> bool:
-    return tuple(map(int, re.findall(r"\d+", version)[:2])) >= (1, 35)
+    return numbers(version) >= (1, 35)

@@ -13,7 +13,7 @@ from kindlab.errors import KindlabError, either
 from kindlab.host import engine, machine
 from kindlab.host.engine import Engine
 from kindlab.settings import Settings
-from kindlab.supply import end_of_support, images
+from kindlab.supply import end_of_support, images, releases
 from kindlab.supply.provisions import Provisions
 from kindlab.supply.supplier import Supplier
 
@@ -55,6 +55,8 @@ def examine(settings: Settings) -> Iterator[Finding]:
         yield Finding("sources", "ok", source)
         yield from _files(Supplier(replace(settings, sources=source, offline=True)))
         yield _kubernetes(supplier, working[0] if working else None)
+        yield from _helm(supplier)
+        yield from _charts(supplier)
     if ended := end_of_support.ended(supplier.pins):
         others = either(set(supplier.pins.kubernetes_lines) - ended.keys())
         fix = (
@@ -104,7 +106,29 @@ def _kubernetes(supplier: Supplier, found: Engine | None) -> Finding:
         compatibility.check(supplier, found)
     except KindlabError as error:
         return Finding("kubernetes", "problem", error.cause, error.fix)
-    return Finding("kubernetes", "ok", supplier.kubernetes)
+    return Finding("kubernetes", "ok", str(supplier.choices["kubernetes"]))
+
+
+def _helm(supplier: Supplier) -> Iterator[Finding]:
+    """Whether the source has the release that was named."""
+    if release := supplier.named_releases.get("helm"):
+        try:
+            _ = supplier.helm if supplier.settings.helm_bin else supplier.tool_pin("helm")
+            yield Finding("helm", "ok", release)
+        except KindlabError as error:
+            yield Finding("helm", "problem", error.cause, error.fix)
+
+
+def _charts(supplier: Supplier) -> Iterator[Finding]:
+    """Whether the source has the versions that were named."""
+    for name, choice in supplier.settings.chart_choices.items():
+        if choice.version:
+            try:
+                with releases.supplying(name, supplier):
+                    supplier.chart_source(name).check_has(choice.version)
+                yield Finding("chart", "ok", f"{name.capitalize()} {choice.version}")
+            except KindlabError as error:
+                yield Finding("chart", "problem", error.cause, error.fix)
 
 
 def _memory_advice(found: Engine) -> str:
@@ -148,7 +172,7 @@ def _files(supplier: Supplier) -> Iterator[Finding]:
     if supplier.source.name == "upstream":
         return
     course, provisions = supplier.course, Provisions(supplier)
-    for name in course.listed_charts:
+    for name in (name for name in course.listed_charts if name not in supplier.named_releases):
         try:
             yield Finding("chart", "ok", f"{name.capitalize()} {supplier.chart(name).version}")
         except KindlabError as error:

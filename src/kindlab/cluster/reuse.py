@@ -15,6 +15,7 @@ from kindlab.drive.objects import from_json
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.host import files, process, progress
 from kindlab.host.engine import Engine
+from kindlab.settings import as_flags
 from kindlab.supply.artifacts import version_in
 from kindlab.supply.cache import fingerprint
 from kindlab.supply.supplier import Supplier
@@ -82,16 +83,22 @@ def _refuse_if_other(
     other = [key for key, value in asked.items() if made_with.get(key, value) != value]
     remove = f"delete it with `{supplier.settings.command('down', cluster.name)}`."
     if {"kubernetes", "sources"} & set(other):
-        flags = [
-            f"--{key}={made_with[key]}" for key in ("kubernetes", "sources") if key in made_with
-        ]
+        # The release, since its line may be pinned to another by now.
+        flags = {"kubernetes": made_with.get("version") or made_with.get("kubernetes")}
+        given = shlex.join(as_flags(flags | {"sources": made_with["sources"]})).replace("=", " ")
         raise UsageError(
-            f"The cluster {cluster.name} was made with {shlex.join(flags).replace('=', ' ')}.",
+            f"The cluster {cluster.name} was made with {given}.",
             f"Give the same options, or {remove}",
         )
-    for key in (key for key in ("version", "image") if key in other):
+    if "version" in other:
+        version = made_with["version"]
         raise UsageError(
-            f"The cluster {cluster.name} has the {key} {made_with[key]}, not {asked[key]}.",
+            f"The cluster {cluster.name} has the version {version}, not {asked['version']}.",
+            f"Give --kubernetes {version}, choose another --cluster-name, or {remove}",
+        )
+    if "image" in other:
+        raise UsageError(
+            f"The cluster {cluster.name} has the image {made_with['image']}, not {asked['image']}.",
             f"Give the --pins that it was made with, or {remove}",
         )
 

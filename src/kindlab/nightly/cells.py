@@ -7,7 +7,7 @@ from pathlib import Path
 from kindlab import old_names
 from kindlab.errors import UsageError, suggest
 from kindlab.host.files import replace as replace_file
-from kindlab.report.model import FILE_NAME, label_of
+from kindlab.report.model import FILE_NAME, label_as_given
 from kindlab.supply.pins import Pins
 
 _OUTCOME = "outcome.json"
@@ -27,14 +27,14 @@ def of(pins: Pins) -> list[Cell]:
     """The course's matrix, then the canaries."""
     matrix = [
         Cell(
-            f"k8s-{line}-helm-{major}",
-            label_of({"kubernetes": line, "helm": major}),
-            (f"--kubernetes={line}", f"--helm={major}"),
-            canary=pins.nodes[line].canary,
-            kubernetes=line,
+            f"k8s-{kubernetes}-helm-{helm}",
+            label_as_given({"kubernetes": kubernetes, "helm": helm}),
+            (f"--kubernetes={kubernetes}", f"--helm={helm}"),
+            canary=pins.nodes[kubernetes.pinned_line].canary,
+            kubernetes=kubernetes.line,
         )
-        for line in pins.kubernetes_lines
-        for major in pins.helm_lines
+        for kubernetes in (pins.choice("kubernetes", line) for line in pins.kubernetes_lines)
+        for helm in pins.helm_lines
     ]
     return [*matrix, *canaries(pins)]
 

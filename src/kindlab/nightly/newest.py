@@ -8,7 +8,6 @@ from typing import Any
 from urllib.parse import urljoin
 
 import tomlkit
-from packaging.version import Version
 
 from kindlab.claims.claim import Claim
 from kindlab.course import hooks
@@ -22,6 +21,7 @@ from kindlab.settings import Settings
 from kindlab.supply.chart_publisher import Publisher
 from kindlab.supply.download import Downloads
 from kindlab.supply.pins import Pins, ToolPin
+from kindlab.supply.versions import numbers
 
 _RELEASE = re.compile(r"v?(\d+\.\d+\.\d+)")
 _KIND = "/repos/kubernetes-sigs/kind"
@@ -57,7 +57,7 @@ def find(cell: Cell, settings: Settings, claims: Sequence[Claim]) -> Newest:
 def _chart(name: str, pins: Pins, downloads: Downloads, claims: Sequence[Claim]) -> Newest:
     pin = pins.charts[name]
     releases = Publisher(pin.name or name, pin, downloads).releases()
-    if not (version := max(filter(_RELEASE.fullmatch, releases), key=Version, default="")):
+    if not (version := max(filter(_RELEASE.fullmatch, releases), key=numbers, default="")):
         raise Unavailable(f"{shown(pin.repository)} lists no release of the chart {name}.")
     what, arguments = f"{name.capitalize()} chart {version}", [f"--chart={name}={version}"]
     if version.removeprefix("v") == pin.version.removeprefix("v"):
@@ -74,13 +74,11 @@ def _chart(name: str, pins: Pins, downloads: Downloads, claims: Sequence[Claim])
 
 
 def _helm(pins: Pins, downloads: Downloads) -> Newest:
-    major = pins.default_line("helm")
-    pin = pins.tools[f"helm-{major}"]
+    major = pins.choice("helm").pinned_line
     # Releases of Helm 3 overwrite plain helm-latest-version too.
-    url = urljoin(pin.url, f"helm{major}-latest-version")
+    url = urljoin(pins.tools[f"helm-{major}"].url, f"helm{major}-latest-version")
     version = _version(downloads.text(url), shown(url))
-    tools = {f"helm-{major}": _moved(pin, version)}
-    return Newest(f"Helm {version}", [f"--helm={major}"], {"tools": tools})
+    return Newest(f"Helm {version}", [f"--helm={version}"])
 
 
 def _kubernetes(pins: Pins, github: GitHub) -> Newest:
@@ -92,12 +90,8 @@ def _kubernetes(pins: Pins, github: GitHub) -> Newest:
     if not default:
         raise Unavailable(f"kind {kind} names no default node image where earlier releases did.")
     image, version, line = default.groups()
-    tools = {
-        "kind": _moved(pins.tools["kind"], kind),
-        f"kubectl-{line}": _moved(
-            pins.tools[f"kubectl-{pins.default_line('kubernetes')}"], version
-        ),
-    }
+    kubectl = pins.tools[f"kubectl-{pins.choice('kubernetes').pinned_line}"]
+    tools = {"kind": _moved(pins.tools["kind"], kind), f"kubectl-{line}": _moved(kubectl, version)}
     nodes = {line: {"version": version, "image": image, "kind": "kind", "kind_config": "stock"}}
     what = f"Kubernetes {version} on kind {kind}"
     return Newest(what, [f"--kubernetes={line}"], {"tools": tools, "nodes": nodes})

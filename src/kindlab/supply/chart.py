@@ -61,8 +61,9 @@ class ChartSource:
         except NotListed as wrong:
             raise UsageError(wrong.cause, "Check the version.") from None
         except Unavailable as missing:
-            if kept := self.downloads.remembered(f"{self._folder}/kept"):
-                return self._describe(kept)
+            for pointer in (self.pin.version, "kept"):
+                if kept := self.downloads.remembered(f"{self._folder}/{pointer}"):
+                    return self._describe(kept)
             raise Unavailable(
                 missing.cause,
                 "Give a chart folder or archive once with `kindlab prefetch --chart "
@@ -82,6 +83,12 @@ class ChartSource:
         here = {pointer.name.removeprefix(_KEPT) for pointer in pointers}
         here |= {*self._in_mirror(), self.pin.version}
         return found | {version for version in here - found if self._copy_of(version)}
+
+    def check_has(self, version: str) -> None:
+        """It downloads nothing, and so trusts an address that has no list of versions."""
+        is_listed = any(_is_same(version, other) for other in self.versions())
+        if not (is_listed or (self._asks_publisher and not self.pin.repository)):
+            raise Unavailable("It is not among the versions that can be seen from here.")
 
     @property
     def _asks_publisher(self) -> bool:

@@ -16,8 +16,9 @@ from kindlab.errors import UsageError, suggest
 from kindlab.host.network import shown
 from kindlab.resources import MANIFESTS
 from kindlab.supply.artifacts import Substitution
+from kindlab.supply.versions import RELEASE, Choice, numbers
 
-MANUAL = "docs/guides/sources.md"
+MANUAL = "docs/reference/pins.md"
 # Digests describe one version of a thing, so they are replaced whole and never inherited.
 _DIGESTS = "sha256"
 _PLATFORMS = ("linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64")
@@ -148,11 +149,14 @@ class Pins:
             return {line: pin.version for line, pin in self.nodes.items()}
         return {n[5:]: pin.version for n, pin in self.tools.items() if n.startswith("helm-")}
 
+    def choice(self, product: str, typed: str | None = None) -> Choice:
+        return Choice.of(product, typed or self.default_line(product), self.lines(product))
+
     def default_line(self, product: str) -> str:
         """Of `kubernetes` or `helm`: the usual one, unless the course's matrix leaves it out."""
         usual: str = getattr(self.defaults, product)
         lines = self.helm_lines if product == "helm" else self.kubernetes_lines
-        return usual if usual in lines or self._is_default_moved else max(lines)
+        return usual if usual in lines or self._is_default_moved else max(lines, key=numbers)
 
     @property
     def recipe_folders(self) -> list[Path]:
@@ -232,8 +236,9 @@ def _matrix(course: Course, product: str, pinned: list[str], with_users: list[st
     """A line that a user's --pins adds always joins it."""
     listed = getattr(course.own.says.matrix, product)
     for number, line in enumerate(listed):
-        if line not in with_users:
-            problem, fix = f"is {line}, which is not pinned", suggest("", with_users)
+        if line not in with_users and not RELEASE.fullmatch(line):
+            problem = f"is {line}, which is not pinned"
+            fix = f"{suggest('', with_users)} Or name one release in full, with no v in front."
             raise course.own.file.wrong(["matrix", product, number], problem, fix)
     return sorted({*(listed or pinned), *set(with_users).difference(pinned)})
 

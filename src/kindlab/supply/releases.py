@@ -28,21 +28,28 @@ def available(component: str, supplier: "Supplier") -> list[str]:
 
 
 @contextmanager
-def supplying(component: str, version: str, supplier: "Supplier") -> Iterator[None]:
-    """If a version was asked for, a failure inside says that it cannot be had, and what can."""
+def supplying(component: str, supplier: "Supplier") -> Iterator[None]:
+    """If a release was named, a failure inside says that it cannot be had, and which ones can."""
+    if not (version := supplier.named_releases.get(component)):
+        yield
+        return
+    finder = supplier.finder if component in _PRODUCTS else None
     try:
+        if finder and (objection := finder.objection(component, version)):
+            raise Unavailable(objection)
         yield
     except EnvironmentFailure as failure:
-        if not version:
-            raise
         cause = f"{_title(component)} {version} cannot be had. {failure.cause}"
         if isinstance(failure, Transient) or supplier.settings.offline:
             raise Unavailable(cause, failure.fix) from None
-        if component in _PRODUCTS:
-            supplier.finder.forget(version)
-        advice = "" if isinstance(failure, Refused) else failure.fix  # which is about pins
+        if finder:
+            finder.forget(version)
+        # A refusal's own advice is about pins.
+        advice = (
+            "Check the version, and any proxy." if isinstance(failure, Refused) else failure.fix
+        )
         fix = f"{_nearest(component, version, supplier)} {advice}".strip()
-        raise Unavailable(cause, fix or failure.fix) from None
+        raise Unavailable(cause, fix) from None
 
 
 def _title(component: str) -> str:

@@ -1,8 +1,5 @@
 """One door to everything pinned. It picks the source and notes whatever differs from the pins."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +10,10 @@ from kindlab.course.course import load
 from kindlab.course.image_names import Reference
 from kindlab.course.lock_file import Lock
 from kindlab.errors import EnvironmentFailure, Unavailable, UsageError, either, suggest
-from kindlab.host import process
 from kindlab.host.network import is_loopback, shown
 from kindlab.settings import Settings
-from kindlab.supply import auto_source, releases
-from kindlab.supply.artifacts import Chart, Node, Substitution, Tool, version_in
+from kindlab.supply import auto_source, helm_bin, releases
+from kindlab.supply.artifacts import Chart, Node, Substitution, Tool
 from kindlab.supply.assembly.finder import PackageFinder
 from kindlab.supply.assembly.source import Packages
 from kindlab.supply.chart import ChartSource
@@ -26,7 +22,6 @@ from kindlab.supply.finder import Finder
 from kindlab.supply.pins import NodePin, Pins, ToolPin
 from kindlab.supply.upstream import Upstream
 from kindlab.supply.upstream_finder import UpstreamFinder
-from kindlab.supply.versions import Choice
 
 _PRODUCT_OF = {"helm": "helm", "kubectl": "kubernetes"}
 
@@ -44,10 +39,8 @@ class Supplier:
         self.substitutions = list(self.pins.substitutions)
         self.aliases: dict[str, str] = {}  # each image that stands in, and its version if other
         self.choices = {
-            product: Choice.of(
-                product, typed or self.pins.default_line(product), self.pins.lines(product)
-            )
-            for product, typed in {"kubernetes": settings.kubernetes, "helm": settings.helm}.items()
+            "kubernetes": self.pins.choice("kubernetes", settings.kubernetes),
+            "helm": self.pins.choice("helm", settings.helm),
         }
         self.kubernetes = self.choices["kubernetes"].line
 
@@ -87,8 +80,10 @@ class Supplier:
         for name in self.named_releases:
             if name == "kubernetes":
                 _ = self.node_pin
+            elif name == "helm":
+                _ = self.helm
             else:
-                _ = self.helm if name == "helm" else self.chart(name)
+                self.chart(name)
 
     @property
     def line_pin(self) -> NodePin:
@@ -98,7 +93,7 @@ class Supplier:
     def node_pin(self) -> NodePin:
         if not (release := self.choices["kubernetes"].release):
             return self.line_pin
-        with self._supplying("kubernetes"):
+        with releases.supplying("kubernetes", self):
             pin = self.finder.node(release)
         self._note_release("kubernetes")
         return pin
@@ -110,7 +105,7 @@ class Supplier:
             raise UsageError(f'The pins lack [tools."{name}"].', "Add it to the --pins file.")
         if not choice.release:
             return pin
-        with self._supplying(product):
+        with releases.supplying(product, self):
             return self.finder.tool(program, pin, choice.release)
 
     def check_source_has_line(self) -> None:
@@ -135,17 +130,21 @@ class Supplier:
 
     @cached_property
     def helm(self) -> Tool:
-        if self.settings.helm_bin:
-            return self._given_helm(self.settings.helm_bin)
-        tool = self._tool("helm")
-        self._note_release("helm")
+        if given := self.settings.helm_bin:
+            release = self.choices["helm"].release if self.settings.helm else ""
+            tool, pinned = helm_bin.checked(given, release), self._pinned_version("helm")
+            used = tool.version + (", another build" if tool.version == pinned else "")
+            self.substitute("helm", pinned, used, "--helm-bin")
+        else:
+            tool = self._tool("helm")
+            self._note_release("helm")
         return tool
 
     @cached_property
     def node(self) -> Node:
         self.check_source_has_line()
         pin = self.node_pin
-        with self._supplying("kubernetes"):
+        with releases.supplying("kubernetes", self):
             node = self.source.node(pin)
         if isinstance(self.source, Packages):
             official = Reference.parse(pin.image).full_name
@@ -153,7 +152,7 @@ class Supplier:
         return node
 
     def observe(self, name: str, expected: str, said: str) -> None:
-        """What a tool or the API server says is its version. A release that was named must be."""
+        """Takes what a tool or the API server says of its version, which must be any named one."""
         if said == expected:
             return
         if release := self.named_releases.get(_PRODUCT_OF.get(name, name)):
@@ -229,23 +228,17 @@ class Supplier:
         if (substitution := Substitution(what, pinned, used, why)) not in self.substitutions:
             self.substitutions.append(substitution)
 
-    @contextmanager
-    def _supplying(self, product: str) -> Iterator[None]:
-        release = self.choices[product].release
-        objection = release and self.finder.objection(product, release)
-        with releases.supplying(product, release, self):
-            if objection:
-                raise Unavailable(objection)
-            yield
+    def _pinned_version(self, product: str) -> str:
+        return self.pins.lines(product)[self.choices[product].pinned_line]
 
     def _note_release(self, product: str) -> None:
-        choice = self.choices[product]
-        if choice.release not in {"", pinned := self.pins.lines(product)[choice.pinned_line]}:
-            self.substitute(product, pinned, choice.release, f"--{product}")
+        release, pinned = self.choices[product].release, self._pinned_version(product)
+        if release not in {"", pinned}:
+            self.substitute(product, pinned, release, f"--{product}")
 
     def _tool(self, program: str) -> Tool:
         pin, product = self.tool_pin(program), _PRODUCT_OF[program]
-        with self._supplying(product):
+        with releases.supplying(product, self):
             tool = self.source.tool(program, pin)
             if self.choices[product].release:
                 self.observe(program, pin.version, tool.own_version(program))
@@ -256,22 +249,9 @@ class Supplier:
             self.substitute(program, pin.version, tool.version, "nearest package")
         return tool
 
-    def _given_helm(self, path: Path) -> Tool:
-        answer = process.run([path, "version", "--short"], env={}, timeout=30, check=False)
-        if not re.match(r"v[34]\.\d+\.\d+", answer.stdout):
-            raise UsageError(f"--helm-bin {path} is not Helm 3 or 4: {answer.describe()}")
-        version, choice = version_in(answer.stdout, str(path)), self.choices["helm"]
-        if choice.release not in {"", version}:
-            cause = f"--helm asks for {choice.release}, but --helm-bin {path} is Helm {version}."
-            raise UsageError(cause, "Leave one of them out.")
-        pinned = self.pins.lines("helm")[choice.pinned_line]
-        used = version + (", another build" if version == pinned else "")
-        self.substitute("helm", pinned, used, "--helm-bin")
-        return Tool(path, version)
-
     def _find_chart(self, name: str) -> Chart:
         source, asked = self.chart_source(name), self.settings.chart_choices.get(name)
-        with releases.supplying(name, asked.version if asked else "", self):
+        with releases.supplying(name, self):
             chart, pin = source.find(asked.wanted if asked else None), source.pin
         is_as_declared = not asked and chart.version.lstrip("v") == pin.version.lstrip("v")
         if is_as_declared and not pin.sha256:

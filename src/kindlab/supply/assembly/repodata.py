@@ -10,8 +10,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from kindlab.errors import Unavailable
 from kindlab.host import process
+from kindlab.host.network import Transient
 
 Builds = dict[str, dict[str, str]]  # "FILE SHA256" of the last build, by package and by version
 
@@ -26,7 +26,7 @@ def builds(names: Iterable[str], channel: str, cache: Path) -> Builds:
     command = [sys.executable, "-P", "-m", __name__, str(cache), *names]
     asked = process.run(command, env=env, timeout=_TIME_LIMIT, check=False)
     if asked.status != 0:
-        raise Unavailable(
+        raise Transient(
             "The conda channel does not give its list of packages.",
             "Check the network, any proxy, and --conda-channel.",
         )
