@@ -1,8 +1,11 @@
 import pytest
+from support import reports
+from support.reports import result, saved
 from support.servers import Reply
 
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.nightly import conclusion, issue
+from kindlab.nightly.cells import Cell
 from kindlab.nightly.conclusion import Conclusion
 from kindlab.nightly.github import WorkflowRun, annotation
 
@@ -28,6 +31,18 @@ def test_one_issue_is_opened_updated_and_closed(github):
     (only,) = github.issues
     assert (only["state"], only["title"]) == ("closed", "Nightly: 2 broken")
     assert "/o/r/actions/runs/50" in only["body"]
+
+
+def test_issue_gives_the_command_that_finds_the_release(github, night, tmp_path):
+    cell = Cell("only", "Only")
+    saved(tmp_path / "last", reports.cell(result("a"), cell="Only"))
+    saved(night.folder(cell), reports.cell(result("a", "broken"), cell="Only", helm="4.3.0"))
+
+    issue.keep(github.run, conclusion.reach(night, [cell], tmp_path / "last"))
+
+    command = "\nkindlab bisect demo/a --helm 4.2.0..4.3.0\n"
+    assert command in github.issues[0]["body"]
+    assert command in (night.report / conclusion.SUMMARY).read_text()
 
 
 def test_issue_is_found_past_the_first_page_and_among_look_alikes(github):

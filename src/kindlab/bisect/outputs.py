@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from kindlab.pages.match import noise
-from kindlab.pages.match.volatile import Context, Row, Word, rows_of
+from kindlab.pages.match.volatile import Context, Row, rows_of
 
 _VERSION = "<version>"
 _CLUSTER = re.compile(r"\bkindlab-[0-9a-f]{6}\b")
@@ -48,14 +48,7 @@ class Output:
 
 
 def _stable(row: Row, versions: Collection[str]) -> str:
-    text = _CLUSTER.sub("<cluster>", " ".join(map(_without_volatile_parts, row.words)))
+    text = _CLUSTER.sub("*", " ".join(word.steady for word in row.words))
     for version in versions:
         text = re.sub(rf"(?<![\d.]){re.escape(version)}(?!\.?\d)(\+\S+)?", _VERSION, text)
-    return text
-
-
-def _without_volatile_parts(word: Word) -> str:
-    text = word.text
-    for part in reversed(word.parts):
-        text = f"{text[: part.start]}<{part.kind}>{text[part.end :]}"
     return text

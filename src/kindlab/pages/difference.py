@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 
 from kindlab.claims.verdict import Status
 from kindlab.pages.match import noise
-from kindlab.pages.match.volatile import Context, Row, Word, rows_of, words_of
+from kindlab.pages.match.volatile import Context, Row, rows_of, words_of
 from kindlab.pages.run.outcome import Outcome
 from kindlab.supply.cache import fingerprint
 from kindlab.text.plain import shortened
 from kindlab.text.secret_values import MARK
 
-_ANY = "*"
 _MOST_LINES, _WIDTH = 6, 160
 
 
@@ -40,15 +39,8 @@ def of(outcome: Outcome, safe: Callable[[str], str] | None, nodes: Sequence[str]
 
 def _steady(row: Row, safe: Callable[[str], str]) -> str:
     """Where a secret was taken out, the other words keep what is known of their volatile parts."""
-    steady = {word.text: _without_volatile_parts(word) for word in row.words}
+    steady = {word.text: word.steady for word in row.words}
     return " ".join(steady.get(word.text, word.text) for word in words_of(safe(row.text)))
-
-
-def _without_volatile_parts(word: Word) -> str:
-    text = word.text
-    for part in reversed(word.parts):
-        text = text[: part.start] + _ANY + text[part.end :]
-    return text
 
 
 def _first(sign: str, lines: list[str]) -> list[str]:

@@ -117,6 +117,14 @@ class Word:
     def end(self) -> int:
         return self.start + len(self.text)
 
+    @property
+    def steady(self) -> str:
+        """With a * for each volatile part, so that it is the same on every run."""
+        text = self.text
+        for part in reversed(self.parts):
+            text = f"{text[: part.start]}*{text[part.end :]}"
+        return text
+
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         """Of the page's words that say the same. It has a group for each part."""
