@@ -52,6 +52,7 @@ def _labs_can_be_imported(repo, monkeypatch):
     monkeypatch.syspath_prepend(repo.root / "labs")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("edit", "touched"), CASES.values(), ids=CASES.keys())
 def test_a_course_of_labs(repo, edit, touched):
     repo.commit(FILES)

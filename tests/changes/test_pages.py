@@ -179,6 +179,13 @@ def test_a_course_in_a_subfolder_may_map_an_address_to_a_file_above_it(repo, mon
     assert repo.touched_by({"served/a.yaml": "new"}) == {"mapped"}
 
 
+def test_a_page_that_loses_its_only_host_is_touched(repo):
+    repo.commit(
+        {TOML: 'pages = ["*.md"]\nhosts = ["example.com"]', "a.md": page("curl example.com")}
+    )
+    assert repo.touched_by({TOML: 'pages = ["*.md"]'}) == {"a"}
+
+
 def test_a_page_of_which_git_knows_nothing_runs(repo):
     pages = dict.fromkeys(["made/new.md", "docs/old.md"], page("true"))
     repo.commit({TOML: 'pages = ["*/*.md"]', ".gitignore": "made/", **pages})

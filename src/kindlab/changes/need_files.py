@@ -14,7 +14,7 @@ from kindlab.changes.lab_files import Code
 from kindlab.course import lock_file
 from kindlab.course.course import Course, bundled
 from kindlab.course.image_names import short_name
-from kindlab.course.needs import IMAGE_IF_ANY, TERMINAL
+from kindlab.course.needs import IMAGE_IF_ANY
 from kindlab.course.schema import Need, is_url
 from kindlab.course.toml_file import TomlFile
 from kindlab.host.network import shown
@@ -24,12 +24,12 @@ from kindlab.settings import Settings
 from kindlab.supply.pins import Pins
 
 EVERYTHING = "helm"  # the need that every claim has
-EXPERIMENTS = "every experiment"  # as if it were a need of each
+PAGES, EXPERIMENTS = "every page", "every experiment"  # as if each had such a need
 Touch = tuple[str, str]  # a need, and why it is touched, or "" if it is not
 # Any other key touches everything, unless it is looked at entry by entry.
 _BEARS_ON = {
     **dict.fromkeys(["labs", "lessons"], EXPERIMENTS),
-    **dict.fromkeys(["output", "blocked", "hosts"], TERMINAL),
+    **dict.fromkeys(["output", "blocked", "hosts"], PAGES),
     **dict.fromkeys(["images", "missing_images"], "api"),
 }
 _OF_KINDLAB_ITSELF = [

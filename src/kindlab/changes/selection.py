@@ -6,7 +6,7 @@ from pathlib import Path
 from kindlab.changes import page_files
 from kindlab.changes.change import Change
 from kindlab.changes.lab_files import Code, Labs
-from kindlab.changes.need_files import EVERYTHING, EXPERIMENTS, NeedFiles
+from kindlab.changes.need_files import EVERYTHING, EXPERIMENTS, PAGES, NeedFiles
 from kindlab.changes.page_entries import PageEntries
 from kindlab.claims.claim import Claim
 from kindlab.course.course import load
@@ -48,7 +48,10 @@ class _Causes:
         if self.change.at(file):
             yield "its own file has changed"
         yield self._needs.get(EVERYTHING, "")
-        yield from self._of_page(file) if claim.is_page else self._of_experiment(claim)
+        if claim.is_page:
+            yield from self._of_page(file)
+        else:
+            yield self._labs.why(claim) or self._needs.get(EXPERIMENTS, "")
         for need in sorted({*claim.all_needs, *claim.needs}):
             kind, _, name = need.partition(":")
             spelling = f"{kind}:{short_name(name)}" if kind.endswith("image") else need
@@ -65,9 +68,5 @@ class _Causes:
             if self.change.at(each.file.path):
                 yield f"it continues {each.id}, which has changed"
             yield self.change.why(page_files.changed_sources(each, self.change))
-        yield self._entries.why(page)
+        yield self._entries.why(page) or self._needs.get(PAGES, "")
         yield self.change.why(page_files.changed_inputs(page, self.change, self._pages))
-
-    def _of_experiment(self, claim: Claim) -> Iterator[str]:
-        yield self._labs.why(claim)
-        yield self._needs.get(EXPERIMENTS, "")
