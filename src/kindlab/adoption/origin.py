@@ -5,8 +5,7 @@ import re
 from dataclasses import dataclass
 from importlib.metadata import Distribution
 from pathlib import Path
-from urllib.parse import quote, urlsplit
-from urllib.request import url2pathname
+from urllib.parse import quote, unquote, urlsplit
 
 from kindlab.adoption import git
 
@@ -30,7 +29,7 @@ def of(kindlab: Distribution) -> Origin:
     if vcs := noted.get("vcs_info"):
         return _in_version_control(vcs["vcs"], url, vcs["commit_id"], subdirectory)
     if "dir_info" in noted:
-        return _of_a_clone(Path(url2pathname(urlsplit(url).path), subdirectory))
+        return _of_a_clone(Path(unquote(urlsplit(url).path), subdirectory))
     if _is_local(url):
         return Origin("", f"This kindlab was installed from a local file. {_FILL_IN}")
     digest = noted["archive_info"].get("hashes", {}).get("sha256", "")

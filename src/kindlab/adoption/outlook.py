@@ -35,7 +35,7 @@ def what_runs(pages: list[Page]) -> list[str]:
 
 def what_is_skipped(pages: list[Page]) -> list[str]:
     """Reasons that differ only in a name count as one, and the first stands for them all."""
-    counts, places = Counter[str](), {}
+    counts, places = Counter[str](), dict[str, str]()
     for page in pages:
         for step in _steps([page], Action.SKIP):
             alike = get_close_matches(step.reason, counts, n=1, cutoff=0.7)
@@ -56,7 +56,7 @@ def what_is_skipped(pages: list[Page]) -> list[str]:
 def what_is_needed(pages: list[Page]) -> list[str]:
     engine = next(filter(shutil.which, ("docker", "podman")), None)
     here = f"`{engine}` is on the PATH." if engine else "Neither is on the PATH."
-    hosts, charts = [], []
+    hosts, charts = list[str](), list[str]()
     for step in _steps(pages, Action.SKIP):
         for call in step.effects.script.calls if step.is_blocked else ():
             for target in addresses.targets(call):
