@@ -16,6 +16,12 @@ def min_ready(pace):
 
 
 @pytest.fixture
+def at_least(pace):
+    """The fewest replicas that show a statement, or under --pace lesson the lesson's four."""
+    return lambda fewest: pace(lesson=4, fast=fewest)
+
+
+@pytest.fixture
 def write_vitrine(shell, min_ready):
     """Edits vitrine.yaml. Keywords are fields of its spec, and None removes one."""
 

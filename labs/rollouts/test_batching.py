@@ -15,11 +15,11 @@ from .lesson import BATCHING, NO_SUCH_IMAGE, V29, V30
     control=Control("it is not paused", fails_on="len(paused.states[-1].replica_sets) == 3"),
 )
 def test_pause_batches_changes(
-    kubectl, wait, deploy, revise, rolled_out, history, record, evidence, control
+    kubectl, wait, deploy, revise, rolled_out, history, record, evidence, at_least, control
 ):
     deploy(replicas=0)
     revise(V30, V29, V30, V29, V30, NO_SUCH_IMAGE, V30)  # the lesson's revisions 2 to 8
-    kubectl("scale deployment/vitrine --replicas=4")
+    kubectl(f"scale deployment/vitrine --replicas={at_least(1)}")
     rolled_out()
     before = names(kubectl.get("rs"))
 
@@ -30,7 +30,7 @@ def test_pause_batches_changes(
         kubectl("set env deployment/vitrine MESSAGE=bonjour")
         wait.observed("deployment", "vitrine")
     assert len(paused.states[-1].replica_sets) == 3
-    assert paused.desired(V29, V30, NO_SUCH_IMAGE) == [(0, 4, 0)]
+    assert paused.desired(V29, V30, NO_SUCH_IMAGE) == [(0, at_least(1), 0)]
 
     kubectl("rollout resume deployment/vitrine")
     rolled_out()

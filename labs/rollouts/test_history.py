@@ -21,15 +21,15 @@ APPLY_WARNING = (
     needs=["pods"],
     control=Control("revisionHistoryLimit is 0", fails_on="both ReplicaSets remain"),
 )
-def test_old_replicaset_kept(kubectl, api, wait, deploy, rolled_out, history, control):
-    deploy(revisionHistoryLimit=0 if control else 5)
+def test_old_replicaset_kept(kubectl, api, wait, deploy, rolled_out, history, at_least, control):
+    deploy(replicas=at_least(1), revisionHistoryLimit=0 if control else 5)
 
     kubectl(f"set image deployment/vitrine nginx={V30}")
     rolled_out()
 
     wait.holds("both ReplicaSets remain", lambda: len(api.all("replicasets")), equals=2, seconds=2)
     by_image = {row[6]: row[1:4] for row in table(kubectl("get rs -o wide"))}
-    assert by_image == {V29: ["0", "0", "0"], V30: ["4", "4", "4"]}
+    assert by_image == {V29: ["0", "0", "0"], V30: [str(at_least(1))] * 3}
     assert history() == {1: "<none>", 2: "<none>"}
 
 
@@ -188,8 +188,8 @@ def test_undo_versus_apply(kubectl, deploy, write_vitrine, versions, control):
     needs=["pods"],
     control=Control("set image goes back instead of undo", fails_on='4: "version 1.28"'),
 )
-def test_undo_to_revision(kubectl, rolled_out, history, control):
-    kubectl(f"create deployment revs --image={V28}")
+def test_undo_to_revision(kubectl, rolled_out, history, pace, control):
+    kubectl(f"create deployment revs --image={V28} --replicas={pace(lesson=1, fast=0)}")
     for version in ("1.28", "1.29", "1.30"):
         kubectl(f"set image deployment/revs nginx=nginx:{version}-alpine")
         cause = f"kubernetes.io/change-cause=version {version}"

@@ -92,20 +92,22 @@ def test_rolling_default_sequence(kubectl, deploy, arrive, rests_at, record):
     "A percentage of the replicas is rounded up for maxSurge, and down for maxUnavailable.",
     section=ROLLING,
     needs=["pods"],
-    control=Control("30% of 10 needs no rounding", fails_on="timeline.fewest_available == 8"),
+    control=Control(
+        "the bounds are the nearest whole numbers", fails_on="timeline.fewest_available == 2"
+    ),
 )
 def test_percent_rounding(kubectl, deploy, rests_at, record, control):
-    share = "30%" if control else "25%"
-    deploy(replicas=10, strategy=rolling(share, share))
-    old, new = (7, 6) if control else (8, 5)
+    # Of 3 replicas these are 1.2 and 1.8, so each is rounded away from the nearest whole number.
+    surge, unavailable = (1, 2) if control else ("40%", "60%")
+    deploy(replicas=3, strategy=rolling(surge, unavailable))
 
     # New pods that never start leave the controller pressed against both bounds.
-    with record("vitrine", f"10 replicas, surge {share}, unavailable {share}") as timeline:
+    with record("vitrine", f"3 replicas, surge {surge}, unavailable {unavailable}") as timeline:
         kubectl.patch("deployment vitrine", new_version(UNSCHEDULABLE, image=V30))
-        rests_at(V29, V30, old=old, new=new, available=0)
+        rests_at(V29, V30, old=1 if control else 2, new=3, available=0)
 
-    assert timeline.fewest_available == 8
-    assert timeline.most_desired == 13
+    assert timeline.fewest_available == 2
+    assert timeline.most_desired == 5
 
 
 @claim(

@@ -108,8 +108,9 @@ def test_both_bounds_zero(kubectl, deploy, write_vitrine, rolled_out, rests_at, 
     ],
     control=Control("the strategy stays RollingUpdate", fails_on="{V29, V30} not in together"),
 )
-def test_recreate(kubectl, wait, deploy, counts, rolled_out, record, control):
-    deploy(image=V30)
+def test_recreate(kubectl, wait, deploy, counts, rolled_out, record, at_least, control):
+    replicas = at_least(2)
+    deploy(image=V30, replicas=replicas)
     kubectl("expose deployment vitrine --port=80")
     if not control:
         kubectl.patch("deployment vitrine --type=json", TO_RECREATE)
@@ -132,11 +133,11 @@ def test_recreate(kubectl, wait, deploy, counts, rolled_out, record, control):
     together = [{pod.image for pod in state.unended} for state in timeline.pod_states]
     assert {V29, V30} not in together
     assert set() in together
-    assert timeline.desired(V30, V29) == [(4, 0), (0, 0), (0, 4)]
+    assert timeline.desired(V30, V29) == [(replicas, 0), (0, 0), (0, replicas)]
     trace = [(state.counts(V30), state.counts(V29)) for state in timeline.states]
-    assert ((0, 0, 0), (4, 0, 0)) in trace
-    assert answered_at == [(0, 0, 0), (4, 4, 0)]
-    assert trace[-1] == ((0, 0, 0), (4, 4, 4))
+    assert ((0, 0, 0), (replicas, 0, 0)) in trace
+    assert answered_at == [(0, 0, 0), (replicas, replicas, 0)]
+    assert trace[-1] == ((0, 0, 0), (replicas, replicas, replicas))
 
 
 @claim(

@@ -28,8 +28,8 @@ def deadline(pace):
 
 
 @pytest.fixture
-def old_pods(deploy):
-    return deploy(image=V30, strategy=rolling(1, 1))
+def deploy_old(deploy):
+    return lambda replicas=4: deploy(image=V30, replicas=replicas, strategy=rolling(1, 1))
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def set_deadline(kubectl):
 
 
 @pytest.fixture
-def time_out(kubectl, api, wait, old_pods, set_deadline, deadline):
+def time_out(kubectl, api, wait, set_deadline, deadline):
     """Stalls the rollout until its deadline has passed, and gives the old pods that are left."""
 
     def columns():
@@ -49,8 +49,9 @@ def time_out(kubectl, api, wait, old_pods, set_deadline, deadline):
         return status.replicas, status.updatedReplicas, status.availableReplicas
 
     def stall():
+        old = api.get("deployment", "vitrine").spec.replicas - 1
         kubectl(f"set image deployment/vitrine nginx={NO_SUCH_IMAGE}")
-        wait.until("2 of 5 pods are new, and 3 available", columns, equals=(5, 2, 3))
+        wait.until(f"2 pods are new, and {old} available", columns, equals=(old + 2, 2, old))
         set_deadline(deadline)  # only now, so that a slow start cannot pass for the stall
         wait.condition("deployment", "vitrine", "Progressing", "False")
         return [pod for pod in api.pods() if image_of(pod) == V30]
@@ -71,7 +72,8 @@ def time_to_recover(pace):
     needs=["pods"],
     control=Control("the new image exists", fails_on="set(new_states()) <= PULL_FAILURES"),
 )
-def test_stuck_rollout_keeps_serving(kubectl, api, wait, old_pods, record, control):
+def test_stuck_rollout_keeps_serving(kubectl, api, wait, deploy_old, record, control):
+    old_pods = deploy_old()
     image = V29 if control else NO_SUCH_IMAGE
     kubectl("expose deployment vitrine --port=80")
 
@@ -112,8 +114,9 @@ def test_stuck_rollout_keeps_serving(kubectl, api, wait, old_pods, record, contr
     control=Control("the new image exists, and has time", fails_on="status.status == 1"),
 )
 def test_progress_deadline(
-    kubectl, wait, old_pods, set_deadline, deadline, evidence, pace, control
+    kubectl, wait, deploy_old, at_least, set_deadline, deadline, evidence, pace, control
 ):
+    deploy_old(at_least(2))
     set_deadline(600 if control else deadline)
 
     started = time.monotonic()
@@ -138,7 +141,10 @@ def test_progress_deadline(
     needs=["pods"],
     control=Control("maxUnavailable no longer protects them", fails_on="three old pods are kept"),
 )
-def test_no_automatic_rollback(kubectl, api, wait, time_out, counts, record, deadline, control):
+def test_no_automatic_rollback(
+    kubectl, api, wait, deploy_old, time_out, counts, record, deadline, control
+):
+    deploy_old()
     survivors = time_out()
     if control:
         kubectl.patch("deployment vitrine", {"spec": {"strategy": rolling(1, "100%")}})
@@ -170,8 +176,9 @@ def test_no_automatic_rollback(kubectl, api, wait, time_out, counts, record, dea
     control=Control("it moves on to a third version", fails_on="kept == names(survivors)"),
 )
 def test_undo_stuck_rollout(
-    kubectl, wait, time_out, set_deadline, time_to_recover, rolled_out, record, control
+    kubectl, wait, deploy_old, time_out, set_deadline, time_to_recover, rolled_out, record, control
 ):
+    deploy_old()
     survivors = time_out()
     set_deadline(time_to_recover)
 
@@ -194,8 +201,19 @@ def test_undo_stuck_rollout(
     needs=["pods"],
 )
 def test_fix_forward(
-    kubectl, wait, time_out, write_vitrine, set_deadline, time_to_recover, rolled_out, record
+    kubectl,
+    wait,
+    deploy_old,
+    at_least,
+    time_out,
+    write_vitrine,
+    set_deadline,
+    time_to_recover,
+    rolled_out,
+    record,
 ):
+    replicas = at_least(2)
+    deploy_old(replicas)
     write_vitrine(image=V28)
     fixes = {V29: f"set image deployment/vitrine nginx={V29}", V28: "apply -f vitrine.yaml"}
 
@@ -206,8 +224,8 @@ def test_fix_forward(
             kubectl(fix)
             rolled_out()
 
-        assert [image_of(pod) for pod in wait.ready_pods(4)] == [image] * 4
-        assert timeline.fewest_available == 3
+        assert [image_of(pod) for pod in wait.ready_pods(replicas)] == [image] * replicas
+        assert timeline.fewest_available == replicas - 1
         progressing = condition(kubectl.get("deployment vitrine"), "Progressing")
         assert (progressing.status, progressing.reason) == ("True", "NewReplicaSetAvailable")
 
