@@ -54,3 +54,12 @@ def test_claims_line_up_as_their_needs_come_to_be_met_and_then_by_length():
     line = sorted(claims, key=lambda claim: place_in_line(claim, {"long": 9, "short": 1}))
 
     assert [claim.id for claim in line] == ["helm", "long", "short", "argo", "api"]
+
+
+def test_an_exclusive_claim_leads_its_group():
+    claims = [
+        Claim(name, "", "", ("pods",), (), None, False, exclusive).within(load().needs)
+        for name, exclusive in [("long", None), ("exclusive", "traefik")]
+    ]
+
+    assert min(claims, key=lambda claim: place_in_line(claim, {"long": 9})).id == "exclusive"

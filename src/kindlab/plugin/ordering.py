@@ -51,13 +51,14 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     return outcome
 
 
-def place_in_line(claim: Claim | None, seconds: dict[str, float]) -> tuple[int, float]:
+def place_in_line(claim: Claim | None, seconds: dict[str, float]) -> tuple[int, bool, float]:
     """In the order in which their needs come to be met, and the longest first among equals.
 
     Those that need only the API are short, so they go last and even out the workers' ends.
+    Exclusive ones lead their group, since those that take turns add up to one long piece of work.
     """
     if not claim or claim.is_page:  # which waits for every need, and then has the cluster alone
-        return 4, 0
+        return 4, False, 0
     needs = claim.all_needs
     if "api" not in needs:
         group = 0
@@ -65,4 +66,4 @@ def place_in_line(claim: Claim | None, seconds: dict[str, float]) -> tuple[int, 
         group = 2
     else:
         group = 1 if "pods" in needs else 3
-    return group, -seconds.get(claim.id, 0)
+    return group, not claim.exclusive, -seconds.get(claim.id, 0)
