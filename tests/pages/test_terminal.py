@@ -41,6 +41,24 @@ def test_it_reaches_the_cluster_and_not_this_machine(lessons, listener):
         listener.accept()
 
 
+@pytest.mark.full
+def test_one_that_was_started_ahead_is_as_sealed_and_has_nothing_of_the_page_before(
+    lessons, listener
+):
+    ranges = '{"data": {"ClusterConfiguration": "podSubnet: 0.0.0.0/0"}}'
+    patch = f"kubectl -n kube-system patch configmap kubeadm-config -p '{ranges}'"
+    lessons.add("docs/a.md", f"~~~bash\ntouch /tmp/left\n{patch}\n~~~")
+    looking = "\n        ~~~console\n        $ ls /tmp | wc -l\n        0\n        ~~~"
+    lessons.add("docs/b.md", knocking(listener) + looking)
+
+    ran = lessons.run("docs")
+
+    assert lessons.statuses("docs/a.md") == ["ran", "ran"], ran.stdout
+    assert lessons.statuses("docs/b.md") == ["ran", "matched", "matched", "matched"], ran.stdout
+    with pytest.raises(BlockingIOError):
+        listener.accept()
+
+
 def test_engines_resolver_is_out_of_reach(lessons):
     """It would know the node's name, and would pass any other on."""
     node = f"{lessons.cluster['name']}-control-plane"

@@ -66,6 +66,35 @@ def test_list_run_and_pytest_find_the_same_claims_wherever_they_stand(course):
     assert "topic/deep" in judged(course)
 
 
+def test_only_the_labs_that_are_named_are_loaded_wherever_they_stand(course):
+    course.write(TRUE)
+    course.write(FALSE.format("deep", ""), "part/demo/test_deep.py")
+    course.write(f"open('loaded', 'w').close()\n{TRUE}", "other/test_it.py")
+
+    course.run("demo")
+
+    assert judged(course) == {"demo/holds": "confirmed", "demo/deep": "broken"}
+    assert not (course.root / "loaded").exists()
+    assert "Did you mean other/holds?" in course.run("othr/holds").text
+
+
+@pytest.mark.full
+def test_a_lab_may_build_on_pytest_kinds_fixture(course):
+    course.write("""
+        import pytest
+
+        @pytest.fixture
+        def kind_cluster(pytestconfig):
+            return pytestconfig.getoption("kind_image")
+
+        @claim("pytest-kind is loaded.")
+        def test_loaded(kind_cluster):
+            assert kind_cluster is None
+    """)
+
+    assert (course.run().status, judged(course)) == (0, {"demo/loaded": "confirmed"})
+
+
 def test_what_would_never_run_is_refused_at_its_line_and_stops_no_other_lab(course):
     course.write(TRUE)
     for number, (source, _, _) in enumerate(REFUSED.values()):

@@ -88,7 +88,7 @@ def _kindlab(
 
 def main() -> None:
     signals.hold()
-    gc.set_threshold(50_000)  # imports make many objects and little garbage
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -97,7 +97,10 @@ def main() -> None:
     try:
         with interrupts.handled(), progress.shown_on(LiveDisplay(errors)):
             try:
+                gc.disable()  # imports make many objects and little garbage
                 _add_commands(sys.argv[1:2])
+                gc.freeze()
+                gc.enable()
                 app(prog_name="kindlab")
             finally:
                 signals.release()

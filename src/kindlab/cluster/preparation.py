@@ -202,7 +202,9 @@ class Preparation:
             cache = self._supplier.cache
             self.prepared.terminal_image = terminal_image.provide(self._terminal, its_engine, cache)
         with locks.held(cluster.folder / "addons.lock", f"add-ons of the cluster {cluster.name}"):
-            if wanted := self._pinned[need] | self._named[need]:
+            wanted = self._pinned[need] | self._named[need]
+            # Asking the nodes is slow, and only a claim with pods would miss an image.
+            if wanted and (self._wanted("pods") or not images.were_loaded(wanted, cluster)):
                 images.load(wanted, cluster, its_engine, self._supplier.kind.path)
             if self._named[need]:
                 node_pulls.answer_for_loaded(cluster, its_engine)

@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -115,7 +115,7 @@ def chosen(
 ) -> tuple[Catalogue, list[str]]:
     """The labs, claims, pages and folders of pages that are named, or else the whole course.
 
-    It also returns why other files of the labs could not be loaded. A caller that needs the
+    It also returns why other files of those labs could not be loaded. A caller that needs the
     pages' plans too gives its own `library`, which keeps them.
     """
     library = library or Library(load(settings.course))
@@ -134,7 +134,7 @@ def chosen(
     ]
     of_labs = [name for name in names if name not in of_pages]
     paths = [path for name in of_pages for path in library.require(name)]
-    everything = _labs(settings) if of_labs else _no_labs(settings)
+    everything = _labs_with(settings, of_labs) if of_labs else _no_labs(settings)
     found = everything.select(of_labs)
     named = [
         path
@@ -173,12 +173,30 @@ def _no_labs(settings: Settings) -> Catalogue:
     return Catalogue(settings.cache / NO_LABS / fingerprint(Path.cwd()))
 
 
-def _labs(settings: Settings) -> Catalogue:
+def _labs_with(settings: Settings, names: Sequence[str]) -> Catalogue:
+    """Only the labs of these names are loaded, unless the others may explain a wrong name."""
+    wanted = set(map(ids.lab_of, names))
+    others = [
+        top
+        for top in labs_folder(settings).glob("*/")
+        if wanted.isdisjoint(ids.lab_of(ids.made_of(it, "")) for it in (top, *top.rglob("*/")))
+    ]
+    if others:
+        with suppress(UsageError):
+            (found := _labs(settings, without=others)).select(names)
+            # A claim that is imported from another lab belongs to that one.
+            if all(entry.claim.file == str(entry.file) for entry in found.entries if entry.claim):
+                return found
+    return _labs(settings)
+
+
+def _labs(settings: Settings, without: Sequence[Path] = ()) -> Catalogue:
     labs = labs_folder(settings)
     found, said = Catalogue(labs), io.StringIO()
     plugins = [found, collection, *map(import_module, FIXTURE_PLUGINS)]
     with _forgetting_modules_of(labs), redirect_stdout(said), redirect_stderr(said):
         arguments = ["--collect-only", "--continue-on-collection-errors", "-qqq"]
+        arguments += [f"--ignore={folder}" for folder in without]
         status = isolation.run_pytest(labs, settings, [], arguments, plugins)
     if type(found.cut_short_by) is KeyboardInterrupt:
         raise KeyboardInterrupt

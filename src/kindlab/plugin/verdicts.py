@@ -16,7 +16,6 @@ from kindlab.cluster import namespaces
 from kindlab.drive.diagnostics import diagnose
 from kindlab.drive.failures import CommandFailed, Mismatch, MissingNeed
 from kindlab.errors import EnvironmentFailure, KindlabError, UsageError
-from kindlab.pages import account
 from kindlab.plugin import blame, explanation
 from kindlab.plugin.collection import Refused, claim_in
 from kindlab.plugin.experiment import Experiment, experiment_of
@@ -141,6 +140,8 @@ def _judge(
 
 
 def _judge_page(experiment: Experiment) -> None:
+    from kindlab.pages import account  # late, since it brings in all that runs a page
+
     result = experiment.result
     result.verdict = account.verdict(result.steps, only_warns=experiment.only_warns)
     if result.verdict == Verdict.ERRATUM:

@@ -99,6 +99,13 @@ class Effects:
         return is_tool or bool(self.programs & programs.CLIENTS)
 
     @cached_property
+    def awaits_traffic(self) -> bool:
+        """It looks inside, and at more than a container's files, variables and processes."""
+        inner = {call.program for tool in self.tools for it in _inner(tool) for call in it.calls}
+        has_logs = any(tool.verb == "logs" for tool in self.tools)
+        return has_logs or bool((self.programs | inner) & programs.CLIENTS)
+
+    @cached_property
     def prints(self) -> bool:
         calls = [call for call in self.script.calls if not call.is_captured]
         is_silent = all(call.program in programs.SILENT for call in calls)

@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
-from markdown_it.token import Token
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 _FENCE = re.compile(r"^\s*(?:```|~~~)", re.MULTILINE)
@@ -85,22 +86,22 @@ def blocks(body: str, *, is_mdx: bool = False) -> list[Block]:
 
 
 def _blocks(text: str, first: int, is_mdx: bool, depth: int) -> Iterator[Block]:
-    earlier = Token("", "", 0)
+    earlier, said_earlier = "", ""  # the type and the content of the token before
     for token in _parser().parse(text):
         line, content = first + (token.map or [0])[0], token.content
         if token.type == "fence":
             yield Code(line + 1, content, token.info.strip())
         elif token.type == "code_block":
-            is_body = earlier.type == "wrapper" and earlier.content.startswith(_INDENTS_ITS_BODY)
+            is_body = earlier == "wrapper" and said_earlier.startswith(_INDENTS_ITS_BODY)
             if depth and (is_mdx or is_body or _FENCE.search(content)):
                 yield from _blocks(content, line, is_mdx, depth - 1)
             else:
                 yield Code(line, content)
         elif token.type == "inline":
-            yield from _paragraph(line, content, earlier.type == "heading_open")
+            yield from _paragraph(line, content, earlier == "heading_open")
         elif token.type in {"comment", "wrapper"}:
             yield (Comment if token.type == "comment" else Wrapper)(line, content)
-        earlier = token
+        earlier, said_earlier = token.type, content
 
 
 def _paragraph(line: int, text: str, is_heading: bool) -> Iterator[Block]:
@@ -113,13 +114,15 @@ def _paragraph(line: int, text: str, is_heading: bool) -> Iterator[Block]:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # late, since a run of Python claims can spare it
+
     parser = MarkdownIt("commonmark", {"maxNesting": 100}).disable(["html_block", "inline"])
     parser.block.ruler.before("fence", "aside", _aside, {"alt": ["paragraph", "blockquote"]})
     return parser
 
 
-def _aside(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+def _aside(state: "StateBlock", start: int, end: int, silent: bool) -> bool:
     """markdown-it's rule for a comment, or for a wrapper's line."""
 
     def line(number: int) -> str:

@@ -59,8 +59,10 @@ class Typist:
         """What will be repeated can be tried soon, and so catch a pod that never gets ready."""
         effects = step.effects
         if effects.uses_cluster:
-            seconds = _FIRST_LOOK_SECONDS if effects.only_reads and step.shown else _SETTLE_SECONDS
-            self._session.pacer.settle(seconds, for_traffic=effects.looks_inside)
+            is_repeated = effects.only_reads and step.shown
+            for_traffic = effects.awaits_traffic if is_repeated else effects.looks_inside
+            seconds = _FIRST_LOOK_SECONDS if is_repeated else _SETTLE_SECONDS
+            self._session.pacer.settle(seconds, for_traffic=for_traffic)
 
     def once(self, step: Step) -> Outcome:
         session, outcome = self._session, self._attempt(step)
