@@ -7,8 +7,8 @@ from itertools import zip_longest
 from typing import Any
 
 from rich import box
-from rich.console import Console
-from rich.table import Table
+from rich.console import Console, RenderableType
+from rich.table import Column, Table
 from rich.text import Text
 
 from kindlab.bisect.finding import Finding
@@ -21,6 +21,7 @@ from kindlab.text.plain import printable, shortened
 _CONTEXT_LINES, _MOST_ROWS, _MOST_COMMANDS = 1, 14, 3
 _LINE_LENGTH, _TITLE_LENGTH = 400, 300
 _GAP = Text("  ...", "dim")
+_Row = tuple[RenderableType, RenderableType]
 
 
 def as_json(finding: Finding) -> dict[str, Any]:
@@ -90,12 +91,13 @@ def _show_scopes(console: Console, finding: Finding) -> None:
 
 
 def _show_table(
-    console: Console, title: str, headings: list[str], every_row: Iterator[tuple[Text, Text]]
+    console: Console, title: str, headings: list[str], every_row: Iterator[_Row]
 ) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, expand=True)
+    rows = list(every_row)
+    rule = box.SIMPLE_HEAD if rows else None
+    table = Table(box=rule, show_edge=False, pad_edge=False, expand=True)
     for heading in headings:
         table.add_column(Text(printable(heading)), ratio=1, overflow="fold")
-    rows = list(every_row)
     for row in rows[:_MOST_ROWS]:
         table.add_row(*row)
     if len(rows) > _MOST_ROWS:
@@ -105,7 +107,7 @@ def _show_table(
     console.print()
 
 
-def _rows(before: Output, after: Output, versions: set[str]) -> Iterator[tuple[Text, Text]]:
+def _rows(before: Output, after: Output, versions: set[str]) -> Iterator[_Row]:
     """The lines that differ, with their neighbours. A version counts if nothing else does."""
     old, new = before.lines(versions), after.lines(versions)
     is_alike = [line.stable for line in old] == [line.stable for line in new]
@@ -120,13 +122,16 @@ def _rows(before: Output, after: Output, versions: set[str]) -> Iterator[tuple[T
                 yield _cell(left, *marks[0]), _cell(right, *marks[1])
 
 
-def _cell(line: Line | None, mark: str, style: str) -> Text:
+def _cell(line: Line | None, mark: str, style: str) -> RenderableType:
     if not line:
         return Text()
     # A table's padding would not fit into half a screen.
     text = re.sub(r"(?<=\S)\s{2,}", "  ", line.text.expandtabs(4).rstrip())
     cut = text[:_LINE_LENGTH] + "..." * (len(text) > _LINE_LENGTH)
-    return Text(mark + printable(cut), style)
+    # A grid, so that a line that wraps stays clear of the marks.
+    cell = Table.grid(Column(no_wrap=True, min_width=2), Column(overflow="fold"))
+    cell.add_row(mark, Text(printable(cut)), style=style)
+    return cell
 
 
 def _telling_commands(one: Trial, other: Trial) -> list[tuple[Output, Output]]:
