@@ -83,8 +83,9 @@ service/shop-{n}
 _COLOURS = ("red", "green", "blue", "yellow", "violet", "orange", "grey")
 
 
-def write_pages(folder: Path, count: int) -> Path:
-    folder.mkdir(exist_ok=True)
+def write_pages(within: Path, count: int) -> Path:
+    """Returns their folder."""
+    (folder := within / f"pages-{count}").mkdir(exist_ok=True)
     for n in range(count):
         text = _PAGE.format(n=n, colour=_COLOURS[n % len(_COLOURS)], port=8000 + n)
         (folder / f"lesson-{n:03}.md").write_text(text)

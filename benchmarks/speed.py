@@ -21,16 +21,24 @@ _REPEATS = {
     "everything": 1,
     "client_only": 3,
     "course": 1,
+    "plan": 3,
+    "pages": 1,
+    "many_pages": 1,
     "empty_cache": 1,
     "one_claim": 5,
+    "one_page": 3,
     "check": 5,
     "drift": 1,
 }
+_ONLY_WHEN_NAMED = {"many_pages"}  # it takes longer than all the others together
 # At most, and the aim, in B.
 _TARGETS = {
-    workloads.HEADLINE: (3, 2),
-    workloads.EVERYTHING: (16, 8),
-    workloads.ONE_CLAIM: (0.25, 0.1),
+    workloads.HEADLINE: (2, 1.6),
+    workloads.EVERYTHING: (12, 8),
+    workloads.ONE_CLAIM: (0.15, 0.1),
+    workloads.ONE_PAGE: (1, 0.5),
+    workloads.PAGES.format(40): (20, 10),
+    workloads.PLAN: (0.5, 0.2),
     workloads.CLIENT_ONLY: (1, 0.5),
     workloads.CHECK: (0.07, 0.07),
 }
@@ -38,11 +46,13 @@ _TARGETS = {
 
 def main() -> int:
     parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"default: all of {', '.join(_REPEATS)}")
+    usual = [part for part in _REPEATS if part not in _ONLY_WHEN_NAMED]
+    choices = f"default: {', '.join(usual)}; only when named: {', '.join(_ONLY_WHEN_NAMED)}"
+    parser.add_argument("parts", nargs="*", default=usual, help=choices)
     asked = parser.parse_args().parts
     if unknown := set(asked) - set(_REPEATS):
         parser.error(f"no part is called {', '.join(unknown)}; choose from {', '.join(_REPEATS)}")
-    parts = [part for part in _REPEATS if not asked or part in {"bare", *asked}]
+    parts = [part for part in _REPEATS if part in {"bare", *asked}]
     seconds, megabytes = _measure(parts)
     bare = statistics.median(seconds[workloads.BARE])
     rows = [_row(name, timings, bare, megabytes[name]) for name, timings in seconds.items()]

@@ -12,7 +12,7 @@ from kindlab.errors import EnvironmentFailure
 from kindlab.host.process import Argument, Finished, run_to_its_end
 
 KINDLAB = (sys.executable, "-m", "kindlab")
-_TIME_LIMIT = 3600
+_TIME_LIMIT = 2 * 3600
 _SAMPLE_SECONDS = 0.25
 _PYTHON_PEAK = re.compile(r"\AName:\t(?:python|kindlab).*^VmHWM:\s*(\d+)", re.S | re.M)
 

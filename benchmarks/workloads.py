@@ -9,10 +9,13 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
+from benchmarks.pages import write_pages
 from benchmarks.stopwatch import kindlab, run
 from kindlab.claims import ids
-from kindlab.errors import Unavailable
+from kindlab.claims.verdict import Status, Verdict
+from kindlab.errors import EnvironmentFailure, Unavailable
 from kindlab.host import engine, process
+from kindlab.report import files
 from kindlab.settings import Settings
 from kindlab.supply.images import pinned_for
 from kindlab.supply.supplier import Supplier
@@ -23,6 +26,9 @@ HEADLINE = "the headline experiments"
 BASELINE = "the same on stock pytest-kind"
 EVERYTHING = "all claims"
 ONE_CLAIM = "one Helm claim on a running cluster"
+ONE_PAGE = "a page of ten commands and three pods on a running cluster"
+PAGES = "{} such pages, with the cluster"
+PLAN = "`plan` of 500 pages"
 CLIENT_ONLY = "all claims that need only the Helm client"
 CHECK = "`check` of one lab"
 
@@ -59,9 +65,10 @@ class Workloads:
         self._labs = sorted({ids.lab_of(claim["id"]) for claim in self._claims})
 
     def warm_up(self) -> None:
-        """Fills the cache, and puts the node image into the engine."""
+        """Fills the cache, and puts the node's and the terminal's images into the engine."""
         kindlab("prefetch")
         self._run(*_HEADLINE_CLAIMS)
+        self._run_pages(1)
 
     def bare(self) -> Timings:
         node, name = self._supplier.node, _cluster_name()
@@ -107,6 +114,21 @@ class Workloads:
 
     def one_claim(self) -> Timings:
         yield ONE_CLAIM, self._run(_HEADLINE_CLAIMS[0], "--cluster-name", self._kept["name"])
+
+    def one_page(self) -> Timings:
+        yield ONE_PAGE, self._run_pages(1, "--cluster-name", self._kept["name"])
+
+    def pages(self) -> Timings:
+        yield PAGES.format(40), self._run_pages(40)
+
+    def many_pages(self) -> Timings:
+        yield PAGES.format(400), self._run_pages(400)
+
+    def plan(self) -> Timings:
+        planned = kindlab("plan", write_pages(self._folder, 500))
+        if planned.stdout.count("10 to run, 1 to write, 0 to skip.") != 500:
+            raise EnvironmentFailure("Not every generated page was planned in full.")
+        yield PLAN, planned.seconds
 
     def check(self) -> Timings:
         yield CHECK, kindlab("check", *self._solved_lab).seconds
@@ -167,9 +189,25 @@ class Workloads:
         names = ("HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_DATA_HOME", "KUBECACHEDIR")
         return {name: str(self._folder / name.lower()) for name in names}
 
+    @property
+    def _report(self) -> Path:
+        return self._supplier.cache.root / "benchmark-report"  # it must outlast a failure
+
     def _run(self, *arguments: str | Path) -> float:
-        report = self._supplier.cache.root / "benchmark-report"  # it must outlast a failure
-        return kindlab("run", *arguments, "--report", report).seconds
+        return kindlab("run", *arguments, "--report", self._report).seconds
+
+    def _run_pages(self, count: int, *arguments: str) -> float:
+        """A page that is blocked, or of which a step is skipped, would be quick and not fail."""
+        seconds = self._run(write_pages(self._folder, count), *arguments)
+        confirmed = [
+            page
+            for page in files.read(self._report)[0].claims
+            if page.verdict == Verdict.CONFIRMED and len(page.steps_with(Status.MATCHED)) == 10
+        ]
+        if len(confirmed) != count:
+            cause = f"Only {len(confirmed)} of {count} generated pages were confirmed in full."
+            raise EnvironmentFailure(cause, f"See the report in {self._report}.")
+        return seconds
 
     def _delete(self, name: str) -> None:
         self._engine("kill", f"{name}-control-plane", check=False)
