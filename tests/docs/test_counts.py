@@ -44,8 +44,8 @@ def errata():
 
 COUNTS = {
     "(?:all|the) N (?:built-in |Python )?claims(?! that)": lambda: len(built_in_claims()),
-    "N are errors that": lambda: errata()["error"],
-    "N are minor errata": lambda: errata()["minor"],
+    "N show errors that": lambda: errata()["error"],
+    "N show minor mistakes": lambda: errata()["minor"],
     "N (?:built-in lessons|lessons on Helm)": lambda: files("labs/*/lesson.toml"),
     "N walk-through": lambda: files("walkthroughs/*.md"),
     "all N tasks": lambda: len(tasks()),
