@@ -4,6 +4,7 @@ The first page of a sequence to get its turn runs all that were selected of it, 
 leaves the others their accounts. So no page runs twice, whichever worker has it.
 """
 
+import gc
 import pickle
 import time
 from itertools import chain
@@ -51,6 +52,7 @@ def run_page(request: pytest.FixtureRequest) -> None:
             told, experiment.stale_spans = pickle.loads(left.read_bytes()), []
         else:
             told = _run(page, item, cluster)
+            gc.collect()  # its snapshots are large, and by now too old to be collected soon
     else:
         told = account.of_unrun(page)
     experiment.evidence, experiment.result.steps = told.evidence, told.steps

@@ -25,6 +25,7 @@ class Neighbours:
     def __init__(self, page: Page, folder: Folder) -> None:
         self._page, self._folder = page, folder
         self._working = "."  # as far as `cd` can be followed
+        self._sought: set[str] = set()
         self._bytes = 0
 
     def add_downloads(self, found: Iterable[Download]) -> None:
@@ -69,9 +70,12 @@ class Neighbours:
         """Pages also give paths from the root of their repository."""
         if place.partition("/")[0] in self._folder.made - {".", ".."}:
             return  # what lies there already is the lesson's solution
+        if place in self._sought:
+            return
+        self._sought.add(place)
         for base in self._page.file.folders_upwards:
-            if self._page.file.may_read(source := normpath(os.path.join(base, place))):  # noqa: PTH118 (for speed)
-                for path in files_under(Path(source)):
+            if self._page.file.may_read(source := Path(normpath(base / place))):
+                for path in files_under(source):
                     at = normpath(place / path.relative_to(source))
                     if at not in self._page.copies and _is_file(path, self._page.file):
                         self._copy(at, path, path.stat().st_size)

@@ -52,7 +52,7 @@ class PageFile:
     def folders_upwards(self) -> list[Path]:
         return list(self.path.parents[: len(self.path.parts) - len(self.root.parts)])
 
-    def may_read(self, path: Path | str) -> bool:
+    def may_read(self, path: Path) -> bool:
         """Hidden files are left out, since that is where credentials are kept."""
         if not os.path.exists(path):  # noqa: PTH110
             return False

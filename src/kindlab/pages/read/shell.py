@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -27,7 +27,7 @@ class Call:
     is_fed: bool = False  # by a pipe, a file or a heredoc
     is_captured: bool = False  # by $(...)
 
-    @property
+    @cached_property
     def program(self) -> str:
         return _USUAL_ALIASES.get(self.words[0], self.words[0])
 
