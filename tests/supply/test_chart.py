@@ -116,8 +116,9 @@ def test_archive_in_the_mirror_is_judged_by_its_content(publishers, repository, 
     assert publishers.supplier(**choices).chart("traefik").version == "2.0.0"
 
 
-def test_published_archive_that_holds_another_version_is_refused(publishers, server):
-    publish_charts(server, {"2.0.0": archive("2.0.1")})
+@pytest.mark.parametrize("content", [archive("2.0.1"), b"<html>"], ids=["2.0.1", "no chart"])
+def test_published_archive_that_is_not_that_version_is_refused(publishers, server, content):
+    publish_charts(server, {"2.0.0": content})
 
     for offline in (False, True):
         with pytest.raises(Unavailable, match=r"2\.0\.0 cannot be had"):

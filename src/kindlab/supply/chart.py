@@ -54,21 +54,7 @@ class ChartSource:
                 f"The chart {self.name} has no repository in which to find the version {wanted}.",
                 f"Give a folder or an archive: --chart {self.name}=PATH",
             )
-        if wanted:
-            return self._exactly(wanted)
-        try:
-            return self._describe(self._by_version(self.pin.version))
-        except NotListed as wrong:
-            raise UsageError(wrong.cause, "Check the version.") from None
-        except Unavailable as missing:
-            for pointer in (self.pin.version, "kept"):
-                if kept := self.downloads.remembered(f"{self._folder}/{pointer}"):
-                    return self._describe(kept)
-            raise Unavailable(
-                missing.cause,
-                "Give a chart folder or archive once with `kindlab prefetch --chart "
-                f"{self.name}=PATH`, or put the pinned archive in the --mirror folder.",
-            ) from None
+        return self._named(wanted) if wanted else self._pinned_or_kept()
 
     def keep(self, chart: Chart) -> None:
         """Makes this the chart for later runs that cannot have the pinned one."""
@@ -100,11 +86,30 @@ class ChartSource:
         folder, origin = f"charts/{self.name}", (self.publisher.address, self.publisher.name)
         return old_names.CACHE_FOLDERS.get(folder, f"{folder}-{fingerprint(origin)}")
 
-    def _exactly(self, version: str) -> Chart:
-        chart = self._describe(self._by_version(version))
+    def _named(self, version: str) -> Chart:
+        try:
+            chart = self._describe(self._by_version(version))
+        except UsageError as unfit:  # the archive is at fault, and not the command
+            raise Unavailable(unfit.cause) from None
         if not _is_same(chart.version, version):
-            raise Unavailable(f"The archive for it holds the version {chart.version}.")
+            raise Unavailable(f"The archive for {version} holds the version {chart.version}.")
         return chart
+
+    def _pinned_or_kept(self) -> Chart:
+        try:
+            return self._describe(self._by_version(self.pin.version))
+        except NotListed as wrong:
+            raise UsageError(wrong.cause, "Check the version.") from None
+        except Unavailable as missing:
+            # What was fetched for a pin with no digest may state another version than the pin.
+            for pointer in ["kept"] if self.pin.sha256 else [self.pin.version, "kept"]:
+                if kept := self.downloads.remembered(f"{self._folder}/{pointer}"):
+                    return self._describe(kept)
+            raise Unavailable(
+                missing.cause,
+                "Give a chart folder or archive once with `kindlab prefetch --chart "
+                f"{self.name}=PATH`, or put the pinned archive in the --mirror folder.",
+            ) from None
 
     def _by_version(self, version: str) -> Path:
         if found := self._copy_of(version):
@@ -154,7 +159,7 @@ class ChartSource:
         if not (version := version or self.pin.version):
             raise UsageError(f"{url} names no version.", f"Add one, as in {url}:1.2.3.")
         pin = ChartPin(repository=repository, name=name, version=version)
-        return replace(self, name="oci", pin=pin, may_download=True)._exactly(version).archive
+        return replace(self, name="oci", pin=pin, may_download=True)._by_version(version)
 
     def _stored(self, given: Path) -> Path:
         cache, inner = self.downloads.cache, given / self.publisher.name

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from kindlab.errors import EnvironmentFailure, Unavailable, UsageError, suggest
+from kindlab.errors import EnvironmentFailure, KindlabError, Unavailable, UsageError, suggest
 from kindlab.host.network import Refused, Transient
 from kindlab.supply import versions
 
@@ -44,10 +44,8 @@ def supplying(component: str, supplier: "Supplier") -> Iterator[None]:
             raise Unavailable(cause, failure.fix) from None
         if finder:
             finder.forget(version)
-        # A refusal's own advice is about pins.
-        advice = (
-            "Check the version, and any proxy." if isinstance(failure, Refused) else failure.fix
-        )
+        is_about_pins = isinstance(failure, Refused)
+        advice = "Check the version, and any proxy." if is_about_pins else failure.fix
         fix = f"{_nearest(component, version, supplier)} {advice}".strip()
         raise Unavailable(cause, fix) from None
 
@@ -57,7 +55,7 @@ def _title(component: str) -> str:
 
 
 def _nearest(component: str, version: str, supplier: "Supplier") -> str:
-    with suppress(EnvironmentFailure):
+    with suppress(KindlabError):
         if near := versions.neighbours(version, available(component, supplier)):
             subject = "releases are" if len(near) > 1 else "release is"
             source = supplier.source.name
