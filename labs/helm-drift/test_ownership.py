@@ -93,20 +93,30 @@ def test_foreign_object_refused(helm, kubectl, namespace, control):
     assert kubectl.get("configmap note") == before
 
 
+ADOPTION_CONFLICTS = Erratum(
+    "This works if the object agrees with the chart. If the two give a field different values, "
+    "the command fails with a conflict, and needs --force-conflicts as well.",
+    helm=">=4.0.1",
+    severity="minor",
+    wording="Khi đã có đủ hai chú thích và nhãn managed-by, một đối tượng có sẵn sẽ qua được "
+    "bước kiểm tra sở hữu của helm upgrade --install. Nếu nó có trường mang giá trị khác với "
+    "chart, Helm 4 còn đòi thêm --force-conflicts.",
+)
+ADOPTION_FAILS = Erratum(
+    "The command fails with `metadata.managedFields must be nil`, even if the object agrees with "
+    "the chart. That is a bug in Helm, since mended, and no mistake of the lesson's.",
+    helm="==4.0.0",
+    severity="minor",
+    wording="Nếu Helm báo metadata.managedFields must be nil, hãy nâng lên Helm 4.0.1 trở lên.",
+)
+
+
 @claim(
     "Given the two annotations and the managed-by label by hand, an existing object is taken over "
     "by helm upgrade --install.",
     section=METADATA,
     needs=["api"],
-    erratum=Erratum(
-        "This works if the object agrees with the chart. If the two give a field different values, "
-        "the command fails with a conflict, and needs --force-conflicts as well.",
-        helm=">=4",
-        severity="minor",
-        wording="Khi đã có đủ hai chú thích và nhãn managed-by, một đối tượng có sẵn sẽ qua được "
-        "bước kiểm tra sở hữu của helm upgrade --install. Nếu nó có trường mang giá trị khác với "
-        "chart, Helm 4 còn đòi thêm --force-conflicts.",
-    ),
+    erratum=[ADOPTION_CONFLICTS, ADOPTION_FAILS],
     control=Control("the label is left out", fails_on="agreeing.status == 0"),
 )
 def test_adopt_by_hand(demo, as_written, helm, kubectl, namespace, control):
@@ -115,7 +125,7 @@ def test_adopt_by_hand(demo, as_written, helm, kubectl, namespace, control):
     if not control:
         kubectl("label configmap note app.kubernetes.io/managed-by=Helm")
     agreeing = helm("upgrade --install note ./plain", check=False)
-    assert agreeing.status == 0
+    can_adopt = as_written(agreeing.status == 0, ADOPTION_FAILS)
 
     demo(f"""
         helm create thu && rm -r thu/templates/*
@@ -128,7 +138,10 @@ def test_adopt_by_hand(demo, as_written, helm, kubectl, namespace, control):
     """)
     uid = kubectl.get("configmap thu").metadata.uid
     differing = demo.show("helm upgrade --install thu ./thu > /dev/null", check=False)
-    if not as_written(differing.status == 0):
+    if not can_adopt:
+        assert all("managedFields must be nil" in it.stderr for it in (agreeing, differing))
+        return
+    if not as_written(differing.status == 0, ADOPTION_CONFLICTS):
         assert 'conflict with "kubectl-create"' in differing.stderr
         demo("helm upgrade --install thu ./thu --force-conflicts")
 
