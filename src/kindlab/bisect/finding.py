@@ -59,7 +59,10 @@ class Finding:
         title, start = self.component.title, self.same[0]
         last, first = self.last_same.release, self.first_different.release
         if again := self.next_range:
-            yield f"By {again.end} it behaves differently again. To find where, search `{again}`."
+            yield (
+                f"By {again.end} it behaves differently again, so a scope may reach further than "
+                f"was seen. To find that change, search `{again}`."
+            )
         if self.is_the_experiments_doing:
             yield (
                 f"The experiment makes this change itself, by a branch on `versions`. Told that it "
