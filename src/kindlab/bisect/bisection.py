@@ -24,7 +24,8 @@ class Bisection:
 
     def find(self) -> Finding:
         start, end = self._ends()
-        same, different, stepped_over = [start], [end], []
+        same, different = [start], [end]
+        stepped_over: list[Trial] = []
         while between := self._between(same[-1], different[-1], stepped_over):
             trial = self._run(self._next(between, same[-1], different[-1]), self._assumed)
             if self._changes(start, trial):
@@ -60,8 +61,8 @@ class Bisection:
         if Change.OUTPUT in changes.values():
             self._find_unsteady(start)
         steady = {it: change for it, change in changes.items() if it not in self._unsteady}
-        telling = {it: change for it, change in steady.items() if change != Change.VERSION}
-        self._sought = telling or steady
+        self._sought = {it: change for it, change in steady.items() if change != Change.VERSION}
+        self._sought = self._sought or steady  # a printed version counts if nothing else does
         if not self._sought:
             raise self._refusal(start, declared)
         return start, end

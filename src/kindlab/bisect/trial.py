@@ -46,7 +46,7 @@ class Trial:
 
     @cached_property
     def observations(self) -> dict[Subject, Observation]:
-        """None if the release could not be judged."""
+        """There are none if the release could not be judged."""
         return dict(self._of_a_page() if self.claim.is_page else self._of_a_claim())
 
     def versions_with(self, other: "Trial") -> set[str]:

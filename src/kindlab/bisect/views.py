@@ -1,10 +1,10 @@
 """A finding in a terminal, with the two outputs side by side, and as JSON."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from difflib import SequenceMatcher
 from itertools import zip_longest
-from typing import Any
+from typing import Any, TypeVar
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -21,6 +21,7 @@ from kindlab.text.plain import printable, shortened
 _CONTEXT_LINES, _MOST_ROWS, _MOST_COMMANDS = 1, 14, 3
 _LINE_LENGTH, _TITLE_LENGTH = 400, 300
 _GAP = Text("  ...", "dim")
+_T = TypeVar("_T")
 _Row = tuple[RenderableType, RenderableType]
 
 
@@ -111,9 +112,8 @@ def _rows(before: Output, after: Output, versions: set[str]) -> Iterator[_Row]:
     """The lines that differ, with their neighbours. A version counts if nothing else does."""
     old, new = before.lines(versions), after.lines(versions)
     is_alike = [line.stable for line in old] == [line.stable for line in new]
-    words = ([line.text if is_alike else line.stable for line in side] for side in (old, new))
-    groups = SequenceMatcher(None, *words, autojunk=False).get_grouped_opcodes(_CONTEXT_LINES)
-    for number, group in enumerate(groups):
+    matcher = _matcher(old, new, lambda line: line.text if is_alike else line.stable)
+    for number, group in enumerate(matcher.get_grouped_opcodes(_CONTEXT_LINES)):
         if number:
             yield _GAP, _GAP
         for tag, old_from, old_to, new_from, new_to in group:
@@ -138,15 +138,19 @@ def _telling_commands(one: Trial, other: Trial) -> list[tuple[Output, Output]]:
     """Those that the author's sheet shows, if they differ, or else the last that do."""
     versions = one.versions_with(other)
     old, new = _commands(one), _commands(other)
-    typed = ([Output("", it.command).stable(versions) for it in side] for side in (old, new))
+    matcher = _matcher(old, new, lambda each: Output("", each.command).stable(versions))
     pairs = [
         (old[block.a + n], new[block.b + n])
-        for block in SequenceMatcher(None, *typed, autojunk=False).get_matching_blocks()
+        for block in matcher.get_matching_blocks()
         for n in range(block.size)
     ]
     differing = [(a, b) for a, b in pairs if a.stable(versions) != b.stable(versions)]
     shown = {step["command"] for step in _tidied(one, one.result.demo) if "output" in step}
     return ([pair for pair in differing if pair[0].command in shown] or differing)[-_MOST_COMMANDS:]
+
+
+def _matcher(old: list[_T], new: list[_T], key: Callable[[_T], str]) -> "SequenceMatcher[str]":
+    return SequenceMatcher(None, [*map(key, old)], [*map(key, new)], autojunk=False)
 
 
 def _commands(trial: Trial) -> list[Output]:

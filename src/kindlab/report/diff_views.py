@@ -60,8 +60,8 @@ def show(console: Console, diff: Diff) -> None:
                 show_indented(console, shortened(detail, _DETAIL_LENGTH), 4, "dim")
     if diff.bisect:
         console.print(Text(_BISECT, "bold"))
-        for line in _bisections(diff):
-            console.print(Text(printable(f"  {line}")), soft_wrap=True)
+        for command in _bisections(diff):
+            console.print(Text(printable(f"  {command}")), soft_wrap=True)
 
 
 def as_markdown(diff: Diff) -> str:
