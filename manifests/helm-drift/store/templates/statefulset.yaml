@@ -16,7 +16,8 @@ spec:
       labels:
         app: {{ .Release.Name }}
     spec:
-      terminationGracePeriodSeconds: 1
+      # The pod has nothing to save, so an uninstall need not wait for it to stop.
+      terminationGracePeriodSeconds: 0
       containers:
         - name: nginx
           image: nginx:1.30-alpine
