@@ -258,7 +258,9 @@ OPTIONS = {
     "no_install": Option(None, _switch, "Never install a system package, such as Podman."),
     "engine": _choice("The container engine.", "auto", "docker", "podman"),
     "cache": Option("DIR", _path, "Where tools, images and cluster records are kept."),
-    "pace": _choice("Shorten the lessons' waits, or use their figures.", "fast", "lesson"),
+    "pace": _choice(
+        "Wait less and start fewer pods, or use the lessons' figures.", "fast", "lesson"
+    ),
     "cluster_name": Option("NAME", _cluster_name, "The cluster to create, or to reuse if kept."),
     "keep_cluster": Option(None, _switch, "Leave the cluster, and what failed in it, running."),
     "time_limit": Option(

@@ -15,7 +15,7 @@ from kindlab.errors import EnvironmentFailure
 from kindlab.host import machine, signals
 from kindlab.host.engine import Engine
 
-# The seconds between two rounds of each probe. That of the node starts programs in it.
+# The seconds between two rounds of each probe. Starting programs in the node is costly.
 PROBES = {"disk": 0.25, "api": 1, "workers": 1, "node": 5}
 _TICK_SECONDS = 0.03
 # With both of two cores more than busy, a round of the API probe stays under a second.
