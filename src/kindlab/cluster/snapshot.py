@@ -135,10 +135,10 @@ def _top(thing: Thing, by_uid: dict[str, Thing]) -> Thing:
     return thing
 
 
-def _order(thing: Thing) -> tuple[bool, bool, bool]:
+def _order(thing: Thing) -> tuple[bool, ...]:
     """What could refuse a deletion goes first, and owners before what they would make again."""
     can_refuse = discovery.Found(thing.kind, "", thing.body.metadata).can_refuse_others
-    return not can_refuse, thing.kind != "namespaces", thing.is_derived
+    return not can_refuse, thing.kind != "namespaces", thing.is_derived, thing.kind == "pods"
 
 
 def _delete(api: Api, thing: Thing, is_overdue: bool, occupied: Iterable[str | None]) -> None:
