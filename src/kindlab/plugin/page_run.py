@@ -111,7 +111,7 @@ def _containers(item: pytest.Item) -> Containers:
         stash[_CONTAINERS] = Containers()
         item.config.add_cleanup(stash[_CONTAINERS].close)
     following = item.session.items[item.session.items.index(item) + 1 :]
-    stash[_CONTAINERS].expects_more = any(
+    stash[_CONTAINERS].expects_another_page = any(
         PAGE in other.stash and item.stash[PAGE] not in other.stash[PAGE].sequence
         for other in following
     )

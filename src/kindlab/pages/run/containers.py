@@ -15,7 +15,7 @@ from kindlab.pages.run.container import Container, Host
 
 class Containers:
     def __init__(self) -> None:
-        self.expects_more = False  # than the page that is at work
+        self.expects_another_page = False
         self._unused: Container | None = None
 
     def start_one(self, host: Host, api: Api) -> Container:
@@ -30,7 +30,7 @@ class Containers:
         container, self._unused = self.start_one(host, api), None
         with closing(container):
             dialogue = container.sealed()
-            successor = self.start_one(host, api) if self.expects_more else None
+            successor = self.start_one(host, api) if self.expects_another_page else None
             yield dialogue
             try:
                 if successor:
