@@ -13,6 +13,7 @@ from kindlab.learn.task import find
 from kindlab.lessons import folder
 from kindlab.pages.plan.planner import MOST_STEPS
 from kindlab.pages.read.page_file import MOST_BYTES
+from kindlab.supply.pins import Pins
 
 WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 NUMBER = rf"\b(\d[\d,]*|{'|'.join(WORDS)})"
@@ -74,6 +75,14 @@ def test_learners_guide_gives_each_labs_language():
     told = {(lab, code) for code, labs in pairs for lab in re.findall(r"`(.+?)`", labs)}
 
     assert told == {(it.parts[-3], it.stem) for it in ROOT.glob("labs/*/words/*.po")}
+
+
+def test_versions_are_the_pinned_ones():
+    pins = Pins()
+    lines = sorted(pins.nodes)
+
+    assert f"Kubernetes {lines[0]} to {lines[-1]} are pinned" in MANUAL
+    assert f"puts Argo CD {pins.bundles['argo-cd'].version} " in MANUAL
 
 
 def measured(page, row):
