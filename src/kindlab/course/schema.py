@@ -164,7 +164,7 @@ class Need(Section):
 @dataclass(frozen=True)
 class Matrix(Section):
     kubernetes: list[str] = field(default_factory=list)
-    """The Kubernetes versions that the nightly run tries. The default is every pinned one."""
+    """The Kubernetes lines or releases that the nightly run tries. Default: every pinned line."""
     helm: list[str] = field(default_factory=list)
     """The same for Helm. If either list lacks kindlab's default, its newest is the default."""
 

@@ -1,6 +1,7 @@
 """Looks for a cause outside the lesson, before an outcome is held against it or for it."""
 
 import inspect
+import math
 import re
 import time
 from contextlib import suppress
@@ -84,7 +85,10 @@ def _fault_during(item: pytest.Item, experiment: Experiment, has_failed: bool) -
     if has_failed and "api" in needs:
         spans = [(began, now)] if experiment.stale_spans is None else experiment.stale_spans
         if slow := max((history.slowness_behind(*span) for span in spans), default=0):
-            return f"The cluster was too slow to judge by, for {slow:.0f} s.\nTry fewer jobs: -j 1."
+            return (
+                f"The cluster was too slow to judge by, for {math.ceil(slow)} s.\n"
+                "Run it again on a quieter machine, or with fewer jobs, such as -j 1."
+            )
     return ""
 
 
