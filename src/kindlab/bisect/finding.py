@@ -40,12 +40,8 @@ class Finding:
     @property
     def next_range(self) -> Range | None:
         """In which the behaviour changes again, if it does."""
-        newest_alike, end = self.like_the_first[-1], self.different[-1]
-        return (
-            None
-            if newest_alike is end
-            else Range(self.component, newest_alike.release, end.release)
-        )
+        after, by = self.like_the_first[-1].release, self.different[-1].release
+        return None if after == by else Range(self.component, after, by)
 
     @property
     def scopes(self) -> dict[Subject, str]:
@@ -65,7 +61,7 @@ class Finding:
             )
         if self.is_the_experiments_doing:
             yield (
-                f"The experiment makes this change itself, by a branch on `versions`. Told that it "
+                "The experiment makes this change itself, by a branch on `versions`. Told that it "
                 f"has {start.release}, it finds no change on {first}. Correct that branch, or "
                 "replace it with `as_written`."
             )
@@ -78,8 +74,8 @@ class Finding:
         if set(self.changes.values()) == {Change.VERSION}:
             yield "Nothing changes but the version that the page prints."
         for subject in self.unsteady:
-            title_of_it = start.observations[subject].title
-            yield f"An output that changes on every run was left out. {title_of_it}"
+            seen = start.observations[subject]
+            yield f"An output that changes on every run was left out. {seen.title}"
         for release, why in self.stepped_over.items():
             yield f"{title} {release} was stepped over. {why}"
         if self.component.line_of(last) != self.component.line_of(first):

@@ -12,8 +12,6 @@ from kindlab.supply import versions
 HELM, KUBERNETES = "helm", "kubernetes"
 _END = re.compile(r"v?\d+(\.\d+){0,2}([-+][\w.+-]+)?")
 _EXAMPLES = "--helm 4.0.0..4.2.0, --kubernetes 1.33..1.34 or --chart NAME=1.0.0..2.0.0"
-# How many numbers name a line, whose releases come out alongside those of other lines.
-_NUMBERS_OF_A_LINE = {HELM: 1, KUBERNETES: 2}
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,8 @@ class Component:
         return own.applies_to({self.name: release})
 
     def line_of(self, release: str) -> tuple[int, ...]:
-        return versions.numbers(release)[: _NUMBERS_OF_A_LINE.get(self.name, 0)]
+        """Lines get releases side by side. A chart is taken to have only one."""
+        return versions.numbers(release)[: versions.NUMBERS_IN_A_LINE.get(self.name, 0)]
 
 
 @dataclass(frozen=True)

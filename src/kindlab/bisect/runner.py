@@ -1,4 +1,4 @@
-"""Runs the claim on one release after another, on as few clusters as leave each run its own."""
+"""Runs the claim on one release after another, sharing a cluster where that is safe."""
 
 import os
 import secrets
@@ -52,9 +52,9 @@ class Runner:
         if self.component.name == KUBERNETES and "kubectl" in report.environment:
             versions["kubectl"] = report.environment["kubectl"]
         trial = Trial(release, self.claim, report.claims[0], versions)
-        used = str(report.environment.get(self.component.key) or "no release").removeprefix("v")
+        used = str(report.environment.get(self.component.key) or "none").removeprefix("v")
         if trial.observations and used != release:
-            return self._failed(release, f"The run had {used} of {self.component.title}.")
+            return self._failed(release, f"The run used another {self.component.title}: {used}.")
         return trial
 
     def _failed(self, release: str, reason: str) -> Trial:

@@ -17,9 +17,7 @@ def between(before: Report, after: Report) -> Iterator[str]:
     for result in after.claims:
         if result.id not in earlier or not _has_changed(earlier[result.id], result):
             continue
-        held = {
-            key: version for key, version in _versions(before).items() if _bears_on(key, result)
-        }
+        held = {key: it for key, it in _versions(before).items() if _bears_on(key, result)}
         moved = [key for key in _moved(before, after) if key in held]
         for key in moved:
             ends = sorted([held[key], _versions(after)[key]], key=release_of)
@@ -84,10 +82,7 @@ def _settings(cell: Report, result: Result) -> Iterator[tuple[str, str]]:
         words = shlex.split(result.rerun)
     except ValueError:  # a report may have been edited
         return
-    for labs in (
-        Path(word.removeprefix("--labs=")) for word in words if word.startswith("--labs=")
-    ):
-        yield (
-            "--labs",
-            str(labs.relative_to(Path.cwd()) if labs.is_relative_to(Path.cwd()) else labs),
-        )
+    for flag, _, value in (word.partition("=") for word in words):
+        if flag == "--labs":
+            labs, here = Path(value), Path.cwd()
+            yield flag, str(labs.relative_to(here) if labs.is_relative_to(here) else labs)

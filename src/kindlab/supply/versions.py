@@ -10,7 +10,7 @@ from kindlab.errors import UsageError, either
 _THREE_NUMBERS = r"(0|[1-9]\d{0,8})(\.(0|[1-9]\d{0,8})){2}"
 RELEASE = re.compile(rf"{_THREE_NUMBERS}(-(alpha|beta|rc)\.\d+)?", re.ASCII)
 _FINAL = re.compile(rf"{_THREE_NUMBERS}(\+[\w.-]+)?", re.ASCII)
-_NUMBERS_IN_A_LINE = {"helm": 1, "kubernetes": 2}
+NUMBERS_IN_A_LINE = {"helm": 1, "kubernetes": 2}
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Choice:
                 f"{product.capitalize()} {typed} is not pinned.",
                 f"Choose {either(pinned)}, or name one release in full, such as {example}.",
             )
-        line = ".".join(wanted.split(".")[: _NUMBERS_IN_A_LINE[product]])
+        line = ".".join(wanted.split(".")[: NUMBERS_IN_A_LINE[product]])
         return cls(nearest if pinned[nearest] == wanted else line, nearest, wanted)
 
     def __str__(self) -> str:
