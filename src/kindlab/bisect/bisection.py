@@ -9,8 +9,9 @@ from kindlab.bisect.trial import Change, Subject, Trial
 from kindlab.claims.verdict import Status, Verdict
 from kindlab.errors import EnvironmentFailure, UsageError
 from kindlab.host import progress
-from kindlab.report.failure import headline
+from kindlab.text.plain import shortened
 
+_REASON_LENGTH = 200
 # Runs a release. The experiment's `versions` fixture gives the versions of the second argument.
 Run = Callable[[str, Mapping[str, str]], Trial]
 
@@ -36,14 +37,14 @@ class Bisection:
                 self._tell(trial, f"like {start.release}")
             else:
                 stepped_over.append(trial)
-                self._tell(trial, f"stepped over: {obstacle(trial)}")
+                self._tell(trial, f"stepped over: {shortened(_obstacle(trial), _REASON_LENGTH)}")
         first = different[-1]
         return Finding(
             self._component,
             same,
             different[::-1],
             like_the_first=[it for it in reversed(different) if not self._changes_again(first, it)],
-            stepped_over={it.release: obstacle(it) for it in stepped_over},
+            stepped_over={it.release: _obstacle(it) for it in stepped_over},
             changes=self._changes(start, first),
             unsteady=self._unsteady,
             assumes_start=bool(self._assumed),
@@ -146,7 +147,7 @@ class Bisection:
     def _unjudged(self, trial: Trial) -> EnvironmentFailure:
         return EnvironmentFailure(
             f"{trial.claim.id} cannot be judged on {self._name(trial)}, an end of the range.",
-            f"{obstacle(trial, whole=True)}\nMend that, or choose another end.",
+            f"{_obstacle(trial)}\nMend that, or choose another end.",
         )
 
     def _name(self, trial: Trial) -> str:
@@ -157,10 +158,10 @@ class Bisection:
         progress.say(f"{self._name(trial):<{width}}  {trial.result.verdict:<9}  {remark}")
 
 
-def obstacle(trial: Trial, *, whole: bool = False) -> str:
+def _obstacle(trial: Trial) -> str:
     """Why a release says nothing about the change."""
     result = trial.result
     if result.verdict in {Verdict.BLOCKED, Verdict.ERROR}:
-        return result.reason if whole and result.reason else headline(result)
+        return result.reason or result.verdict
     unrun = result.steps_with(Status.BLOCKED) or result.steps_with(Status.SKIPPED)
     return " ".join(f"Line {step['line']} was not run. {step['reason']}" for step in unrun[:1])

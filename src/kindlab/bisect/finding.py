@@ -7,6 +7,7 @@ from kindlab.bisect.ranges import Component, Range
 from kindlab.bisect.trial import Change, Subject, Trial
 from kindlab.claims.claim import Erratum
 from kindlab.claims.scope import release_of
+from kindlab.text.plain import shortened
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Finding:
             seen = start.observations[subject]
             yield f"An output that changes on every run was left out. {seen.title}"
         for release, why in self.stepped_over.items():
-            yield f"{title} {release} was stepped over. {why}"
+            yield f"{title} {release} was stepped over. {shortened(why, 400)}"
         if self.component.line_of(last) != self.component.line_of(first):
             yield f"Releases are ordered by number, so {last} may have come out after {first}."
         elif len(self.candidates) == 1 and not _are_neighbours(last, first):
