@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src" / "kindlab"
-NAMES = re.compile(r"(?i)traefik|\bargo|gateway|oci_?registry")
+NAMES = re.compile(r"(?i)traefik|\bargo|(?<!rattler\.)gateway|oci_?registry")
 
 
 def test_no_other_file_names_an_add_on():

@@ -72,7 +72,8 @@ def test_diff_shows_the_break_beside_its_likely_cause(tmp_path):
 
     assert ran.status == 1
     assert ran.text == (
-        r"Versions Helm: 4.2.0 -> 4.3.0 Newly broken (1) demo/a (was confirmed) [red]\x1b[2J"
+        r"Versions Helm: 4.2.0 -> 4.3.0 Newly broken (1) demo/a (was confirmed) [red]\x1b[2J "
+        "To find the release that changed a verdict kindlab bisect demo/a --helm 4.2.0..4.3.0"
     )
 
 

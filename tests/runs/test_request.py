@@ -11,7 +11,7 @@ from kindlab.runs.request import Request
 
 def test_every_field_survives_the_command_line():
     samples = {"report": Path("a b"), "junitxml": Path("j.xml"), "shuffle": 0, "jobs": 3}
-    samples |= {"selection": ["-odd.md", "lab"], "allow_blocked": ["a/b", "c"]}
+    samples |= {"selection": ["-odd.md", "lab"], "allow_blocked": ["a/b", "c"], "assume": ["a=1"]}
     given = {
         each.name: samples.get(each.name, True if each.default is False else f"-{each.name}")
         for each in fields(Request)

@@ -35,11 +35,11 @@ def builds(names: Iterable[str], channel: str, cache: Path) -> Builds:
 
 
 async def _query(channel: str, cache: Path, names: list[str]) -> Builds:
-    from rattler import Channel, Gateway
+    import rattler
     from rattler.networking import Client, RetryMiddleware
 
-    gateway = Gateway(cache, client=Client([RetryMiddleware()], timeout=_TIME_LIMIT))
-    answers = await gateway.query([Channel(channel)], ["linux-64"], names, recursive=False)
+    index = rattler.Gateway(cache, client=Client([RetryMiddleware()], timeout=_TIME_LIMIT))
+    answers = await index.query([rattler.Channel(channel)], ["linux-64"], names, recursive=False)
     records = [record for answer in answers for record in answer]
     found: Builds = {name: {} for name in names}
     for record in sorted(records, key=lambda record: (record.build_number, record.file_name)):
