@@ -16,6 +16,8 @@ from kindlab.host import progress
 from kindlab.host.engine import Engine
 
 _RESTART_SECONDS = 180
+_FIRST_NAMESPACES = ("default", "kube-node-lease", "kube-public", "kube-system")
+_ROOT_CERTIFICATE = "kube-root-ca.crt"
 
 
 @dataclass(frozen=True)
@@ -106,9 +108,16 @@ class Nodes:
 
 
 def wait_until_they_take_pods(api: Api) -> None:
+    """Pods also mount the root certificate, which a page's clean-up must not take for new."""
+
     def hindrances() -> list[str]:
         taints = (taint.key for node in api.all("nodes") for taint in node.spec.get("taints", []))
-        return [key for key in taints if key == "node.kubernetes.io/not-ready"]
+        not_ready = [key for key in taints if key == "node.kubernetes.io/not-ready"]
+        return not_ready + [
+            f"{namespace} lacks {_ROOT_CERTIFICATE}"
+            for namespace in _FIRST_NAMESPACES
+            if not api.within(namespace).find("configmaps", _ROOT_CERTIFICATE, metadata_only=True)
+        ]
 
     if hindrances():
         with progress.step("Waiting until the nodes take pods"):
