@@ -6,6 +6,7 @@ networking:
   disableDefaultCNI: true
 kubeadmConfigPatches:
   # Fair queues between clients cost more time than they save on a cluster of one user.
+  # Under the usual limit on its bursts of requests, the controller manager takes 5 s to start.
   # The tags are those of recipes.toml. kubeadm also picks etcd's flags by its tag.
   - |
     kind: ClusterConfiguration
@@ -22,6 +23,7 @@ kubeadmConfigPatches:
     controllerManager:
       extraArgs:
         leader-elect: "false"
+        kube-api-burst: "300"
     scheduler:
       extraArgs:
         leader-elect: "false"

@@ -3,11 +3,13 @@ kind: Cluster
 apiVersion: kind.x-k8s.io/v1alpha4
 kubeadmConfigPatches:
   # One node has nobody to elect, and on a busy machine a lost lease would restart the controllers.
+  # Under the usual limit on its bursts of requests, the controller manager takes 5 s to start.
   - |
     kind: ClusterConfiguration
     controllerManager:
       extraArgs:
         leader-elect: "false"
+        kube-api-burst: "300"
     scheduler:
       extraArgs:
         leader-elect: "false"
