@@ -56,6 +56,17 @@ def test_claims_line_up_as_their_needs_come_to_be_met_and_then_by_length():
     assert [claim.id for claim in line] == ["helm", "long", "short", "argo", "api"]
 
 
+def test_a_claim_that_has_the_cluster_alone_comes_after_all_that_share_it():
+    def place(needs, *, alone=False, changes_nodes=False):
+        claim = Claim("c", "", "", (needs,), (), None, alone, None).within(load().needs)
+        return place_in_line(claim, {}, changes_nodes)
+
+    last_to_share = max(place(needs) for needs in ("api", "pods", "argocd"))
+
+    assert place("pods", alone=True) > last_to_share
+    assert place("pods", changes_nodes=True) > last_to_share
+
+
 def test_an_exclusive_claim_leads_its_group():
     claims = [
         Claim(name, "", "", ("pods",), (), None, False, exclusive).within(load().needs)

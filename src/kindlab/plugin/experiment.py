@@ -72,12 +72,12 @@ def experiment_of(item: pytest.Item) -> Experiment:
             pytest.fail("kindlab's fixtures serve only tests marked with @claim.", pytrace=False)
         result = run_options(item.config).result_for(claim)
         item.stash[_EXPERIMENT] = Experiment(
-            claim, result, channel_of(item.config).faults, may_change_nodes=_may_change_nodes(item)
+            claim, result, channel_of(item.config).faults, may_change_nodes=may_change_nodes(item)
         )
     return item.stash[_EXPERIMENT]
 
 
-def _may_change_nodes(item: pytest.Item) -> bool:
+def may_change_nodes(item: pytest.Item) -> bool:
     """By its fixtures, and by the commands that stand in the test itself."""
     if not isinstance(item, pytest.Function):
         return False

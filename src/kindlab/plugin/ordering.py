@@ -7,6 +7,7 @@ import pytest
 
 from kindlab.claims.claim import Claim
 from kindlab.plugin.collection import claim_in
+from kindlab.plugin.experiment import may_change_nodes
 from kindlab.plugin.options import run_options
 
 _SECONDS_KEY = "kindlab/seconds"
@@ -47,21 +48,26 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         random.Random(seed).shuffle(items)
     elif hasattr(config, "workerinput"):
         seconds = config.workerinput.get(_SECONDS_KEY, {})
-        items.sort(key=lambda item: place_in_line(claim_in(item), seconds))
+        items.sort(key=lambda item: place_in_line(claim_in(item), seconds, may_change_nodes(item)))
     return outcome
 
 
-def place_in_line(claim: Claim | None, seconds: dict[str, float]) -> tuple[int, bool, float]:
+def place_in_line(
+    claim: Claim | None, seconds: dict[str, float], changes_nodes: bool = False
+) -> tuple[int, bool, float]:
     """In the order in which their needs come to be met, and the longest first among equals.
 
-    Those that need only the API are short, so they go last and even out the workers' ends.
+    Those that need only the API are short, so they even out the workers' ends. After them come
+    those that have the cluster alone, for which all other workers would stand still.
     Exclusive ones lead their group, since those that take turns add up to one long piece of work.
     """
     if not claim or claim.is_page:  # which waits for every need, and then has the cluster alone
-        return 4, False, 0
+        return 5, False, 0
     needs = claim.all_needs
     if "api" not in needs:
         group = 0
+    elif claim.alone or changes_nodes:
+        group = 4
     elif not needs <= _READY_WITH_THE_NODE:
         group = 2
     else:
