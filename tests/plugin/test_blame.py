@@ -11,7 +11,7 @@ from support.commands import Course, run
 pytestmark = [pytest.mark.cluster, pytest.mark.xdist_group("blame")]
 
 LAB = """
-import os, pytest
+import json, os, pytest
 
 THEIRS = os.environ["THEIRS"]
 
@@ -43,6 +43,22 @@ def test_in_its_own_way(kubectl):
     kubectl("create configmap twice")
     kubectl("create configmap twice")
 
+@claim("A box can be made.", needs=["api"])
+def test_kind_lingers(kubectl):
+    box = {"apiVersion": f"{THEIRS}.example.com/v1", "kind": "Box", "metadata": {"name": "a"}}
+    kubectl("create -f -", stdin=json.dumps(box), check=False)
+    kubectl(f"get boxes.{THEIRS}.example.com a")
+
+@claim("A namespace takes a ConfigMap.", needs=["api"])
+def test_namespace_lingers(kubectl):
+    kubectl(f"create configmap late -n {THEIRS}")
+
+@claim("A namespace takes a ConfigMap after its deletion.", needs=["api"])
+def test_own_namespace_lingers(kubectl, namespace):
+    kubectl(f"create namespace {namespace}-gone")
+    kubectl(f"delete namespace {namespace}-gone --wait=false")
+    kubectl(f"create configmap late -n {namespace}-gone")
+
 @pytest.fixture
 def scene(wait):
     wait.until("the scene is set", lambda: "bare", equals="set", within=0.1)
@@ -63,6 +79,25 @@ def test_elsewhere(kubectl, api, wait, namespace):
     kubectl(f"rollout status deployment/far -n {other}")
     assert not api.within(other).pods()
 """
+DEFINED = """
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: boxes.THEIRS.example.com}
+spec:
+  group: THEIRS.example.com
+  scope: Cluster
+  names: {kind: Box, plural: boxes}
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+"""
+HELD = """
+apiVersion: v1
+kind: Namespace
+metadata: {name: THEIRS, finalizers: [example.com/never]}
+---
+apiVersion: THEIRS.example.com/v1
+kind: Box
+metadata: {name: held, finalizers: [example.com/never]}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -77,8 +112,15 @@ def course(kept_cluster, tmp_path_factory, kubectl):
     made.theirs = f"theirs-{secrets.token_hex(3)}"
     made.write(LAB)
     kubectl(f"create priorityclass {made.theirs} --value=1")
+    (crd := made.root / "crd.yaml").write_text(DEFINED.replace("THEIRS", made.theirs))
+    (held := made.root / "held.yaml").write_text(HELD.replace("THEIRS", made.theirs))
+    kubectl(f"create -f {crd}")
+    kubectl(f"wait --for=condition=Established -f {crd}")
+    kubectl(f"create -f {held}")
+    kubectl(f"delete -f {held} -f {crd} --wait=false")
     env = {"THEIRS": made.theirs, "KINDLAB_CLUSTER_NAME": kept_cluster["name"]}
     made.run("-j", 3, "--time-limit", 200, env=env)
+    kubectl(f'patch -f {held} --type=merge -p {{"metadata":{{"finalizers":null}}}}')
     yield made
     kubectl(f"delete priorityclass {made.theirs}")
 
@@ -91,6 +133,9 @@ def course(kept_cluster, tmp_path_factory, kubectl):
         ("means-no-room", "broken", "--timeout=3s` failed"),
         ("in-the-way", "blocked", "already has priorityclasses.scheduling.k8s.io theirs-"),
         ("in-its-own-way", "broken", "create configmap twice` failed"),
+        ("kind-lingers", "blocked", "The CRD boxes.theirs-"),
+        ("namespace-lingers", "blocked", "The namespace theirs-"),
+        ("own-namespace-lingers", "broken", "create configmap late"),
         ("fixture-waits", "broken", "until the scene is set"),
         ("litter", "error", "in the namespace default behind"),
     ],

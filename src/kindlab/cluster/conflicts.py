@@ -17,6 +17,7 @@ _TAKEN = re.compile(
     r'(?: in namespace "([^"]*)" exists and cannot be imported| already exists)'  # Helm; kubectl
 )
 _RELEASE_TAKEN = re.compile(r"cannot re-?use a name that is still in use")
+_TERMINATING = re.compile(r"[Tt]erminat(?:ing|ed)|being deleted")
 _WEBHOOK = re.compile(r'(?:failed calling|admission) webhook "([^"]+)"')
 
 
@@ -29,6 +30,22 @@ def find(api: Api, others: list[str], since: str, command: str, said: str) -> st
                 f"The cluster already has {name}, which this experiment makes itself.\n"
                 "Remove it, or run without --cluster-name, on a cluster of its own."
             )
+    return ""
+
+
+def lingering(api: Api, since: str, complaints: str) -> str:
+    """A CRD or a namespace that was deleted before the experiment began, and has yet to go."""
+    if not _TERMINATING.search(complaints):
+        return ""
+    for kind, title in {discovery.CRDS: "CRD", "namespaces": "namespace"}.items():
+        for found in api.all(kind, metadata_only=True):
+            name, deleted = found.metadata.name, found.metadata.get("deletionTimestamp")
+            is_earlier = deleted and deleted <= since and str(api.namespace) not in name
+            if is_earlier and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", complaints):
+                return (
+                    f"The {title} {name}, deleted earlier, was still in its way.\n"
+                    "Run it again once that has gone."
+                )
     return ""
 
 

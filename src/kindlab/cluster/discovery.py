@@ -13,6 +13,7 @@ CRDS = "customresourcedefinitions.apiextensions.k8s.io"
 # A kind that has just gone or come, or whose conversion webhook or server is down.
 _OUT_OF_ORDER = {404, 429, 500, 503}
 _LIST_SECONDS, _GRACE_SECONDS = 5, 3
+_PUSHES = 20
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,10 @@ def is_built_in(metadata: Fields) -> bool:
 def await_gone(api: Api, deleted: Iterable[Found]) -> None:
     """For objects with fixed names, which the next experiment may want."""
     for each in deleted:
-        if not _is_gone_within(_GRACE_SECONDS, api, each):
-            _drop_finalizers(api, each)
-            _is_gone_within(60, api, each)  # if not, the claim that meets it is `blocked`
+        for push in range(_PUSHES):  # after which the claim that meets it is `blocked`
+            if _is_gone_within(_GRACE_SECONDS, api, each):
+                break
+            _push_out(api, each, push)
 
 
 def listed(api: Api, kind: str, *, metadata_only: bool) -> list[Fields]:
@@ -75,8 +77,8 @@ def _is_gone_within(seconds: float, api: Api, found: Found) -> bool:
     return False
 
 
-def _drop_finalizers(api: Api, found: Found) -> None:
-    """The controller that would have done so went with the experiment."""
+def _push_out(api: Api, found: Found, push: int) -> None:
+    """Drops finalizers, since the controller that would have done so went with the experiment."""
     no_finalizers = {"metadata": {"finalizers": None}}
     if found.kind != CRDS:
         api.merge(found.kind, found.name, no_finalizers)
@@ -85,3 +87,5 @@ def _drop_finalizers(api: Api, found: Found) -> None:
         for item in api.within(None).all(found.name, metadata_only=True, seconds=_LIST_SECONDS):
             where = api.within(item.metadata.get("namespace"))
             where.merge(found.name, item.metadata.name, no_finalizers)
+    # The API server can lose track of a CRD's deletion for five minutes, unless the CRD changes.
+    api.merge(CRDS, found.name, {"metadata": {"annotations": {"kindlab/pushed": str(push)}}})

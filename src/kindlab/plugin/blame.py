@@ -47,6 +47,10 @@ def missing_need(item: pytest.Item, experiment: Experiment) -> str:
         taken = conflicts.find(api, others, experiment.since, command, said)
         if found := taken or conflicts.webhook(api, prepared.cluster, traces_of(item), said):
             return found
+    # Also of an earlier command, whose failure the experiment may have taken for the lesson's.
+    complaints = "".join(step["stderr"] for step in commands if step["status"])
+    if found := conflicts.lingering(api, experiment.since, complaints):
+        return found
     if not ("pods" in experiment.claim.all_needs or shortages.awaits_pods(result.reason or "")):
         return ""
     if lack := shortage(item, experiment):
