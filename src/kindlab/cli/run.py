@@ -62,7 +62,7 @@ def _request(
             "-n",
             min=1,
             metavar="N",
-            help="Experiments at a time. Default: two a core and one more, up to 8.",
+            help="Experiments at a time. Default: three a core, up to 8.",
         ),
     ] = None,
     labs: Labs = None,

@@ -116,7 +116,7 @@ def _default_jobs(claims: list[Claim]) -> int:
         return 1
     # Experiments on a cluster mostly wait; a worker pays off only after several of the others.
     if any("api" in claim.all_needs for claim in claims):
-        return min(2 * cores + 1, 8)
+        return min(3 * cores, 8)
     return min(cores, 1 + len(claims) // 10)
 
 
