@@ -1,27 +1,33 @@
 from collections import Counter
 
+import pytest
+
 from kindlab.cluster.nodes import wait_until_they_take_pods
 from kindlab.drive.objects import Fields
 
 
 class JustStarted:
-    """A cluster whose node is ready before its controllers have published the root certificate."""
+    """Its node is ready, but one of its controllers' objects is there only at the third look."""
 
-    def __init__(self, looks, namespace=None):
-        self.looks, self.namespace = looks, namespace
+    def __init__(self, late, looks, namespace=None):
+        self.late, self.looks, self.namespace = late, looks, namespace
 
     def within(self, namespace):
-        return JustStarted(self.looks, namespace)
+        return JustStarted(self.late, self.looks, namespace)
 
     def all(self, kind):
         return [Fields(spec={})]
 
     def find(self, kind, name, metadata_only):
-        self.looks[self.namespace] += 1
-        return self.looks[self.namespace] > (2 if self.namespace == "kube-public" else 0)
+        self.looks[key := (self.namespace, kind, name)] += 1
+        return key != self.late or self.looks[key] > 2
 
 
-def test_new_cluster_is_awaited_until_each_namespace_has_its_root_certificate():
-    wait_until_they_take_pods(JustStarted(looks := Counter()))
+@pytest.mark.parametrize(
+    "late",
+    [("kube-public", "configmaps", "kube-root-ca.crt"), ("default", "serviceaccounts", "default")],
+)
+def test_new_cluster_is_awaited_until_each_namespace_has_what_pods_need(late):
+    wait_until_they_take_pods(JustStarted(late, looks := Counter()))
 
-    assert looks["kube-public"] == 3
+    assert looks[late] == 3

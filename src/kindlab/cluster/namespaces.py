@@ -11,6 +11,8 @@ from kindlab.drive.waits import Wait
 
 RELEASED_FROM = "meta.helm.sh/release-namespace"
 UNIQUE = re.compile(r"-[0-9a-f]{6}\b")  # how the name of an experiment's namespace ends
+# Controllers make these. No pod is admitted without the first, or starts without the second.
+IN_EVERY_ONE = {"serviceaccounts": "default", "configmaps": "kube-root-ca.crt"}
 # What runs, holds an address or a disk, or shows in `helm list -A`. Owners come first.
 _EMPTIED = (
     "cronjobs",
@@ -36,10 +38,8 @@ def unique_name(label: str) -> str:
 def create(api: Api, name: str) -> str:
     """Returns when it was made, by the cluster's clock."""
     api.create("namespaces", {"metadata": {"name": name}})
-    # Admission refuses pods until the first exists, and they cannot start until the second does.
-    wait = Wait(api.within(name))
-    wait.exists("serviceaccounts", "default")
-    wait.exists("configmaps", "kube-root-ca.crt")
+    for given in IN_EVERY_ONE.items():
+        Wait(api.within(name)).exists(*given)
     return str(api.get("namespaces", name).metadata.creationTimestamp)
 
 

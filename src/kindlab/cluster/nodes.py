@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kindlab.cluster import health, inventory, wiring
+from kindlab.cluster import health, inventory, namespaces, wiring
 from kindlab.cluster.records import Cluster
 from kindlab.drive.api import Api
 from kindlab.drive.evidence import Evidence
@@ -17,7 +17,6 @@ from kindlab.host.engine import Engine
 
 _RESTART_SECONDS = 180
 _FIRST_NAMESPACES = ("default", "kube-node-lease", "kube-public", "kube-system")
-_ROOT_CERTIFICATE = "kube-root-ca.crt"
 
 
 @dataclass(frozen=True)
@@ -108,15 +107,16 @@ class Nodes:
 
 
 def wait_until_they_take_pods(api: Api) -> None:
-    """Pods also mount the root certificate, which a page's clean-up must not take for new."""
+    """And until the controllers have made what a page's clean-up would else take for the page's."""
 
     def hindrances() -> list[str]:
         taints = (taint.key for node in api.all("nodes") for taint in node.spec.get("taints", []))
         not_ready = [key for key in taints if key == "node.kubernetes.io/not-ready"]
         return not_ready + [
-            f"{namespace} lacks {_ROOT_CERTIFICATE}"
+            f"{namespace} lacks {kind}/{name}"
             for namespace in _FIRST_NAMESPACES
-            if not api.within(namespace).find("configmaps", _ROOT_CERTIFICATE, metadata_only=True)
+            for kind, name in namespaces.IN_EVERY_ONE.items()
+            if not api.within(namespace).find(kind, name, metadata_only=True)
         ]
 
     if hindrances():

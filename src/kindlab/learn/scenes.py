@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from kindlab.cluster import namespaces
 from kindlab.drive.api import Api, ApiRefusal
 from kindlab.drive.objects import Fields
 from kindlab.drive.waits import Wait
@@ -15,7 +16,7 @@ _MARK = "kindlab/scene-of"
 _RELEASE = "meta.helm.sh/release-name"
 # What Kubernetes keeps up by itself.
 _UNOWNED = {"endpoints", "events"}
-_IN_EVERY_NAMESPACE = {"configmaps/kube-root-ca.crt", "serviceaccounts/default"}
+_IN_EVERY_NAMESPACE = {f"{kind}/{name}" for kind, name in namespaces.IN_EVERY_ONE.items()}
 
 
 def facts(api: Api) -> dict[str, str] | None:

@@ -25,7 +25,7 @@ from kindlab.pages.run.terminal import Terminal
 from kindlab.pages.run.typist import Session
 
 _STILL_MAKING_SECONDS = 5  # after a command was typed, should the run be killed
-_OF_EVERY_CLUSTER = {"default", "kubernetes", "kube-root-ca.crt"}
+_OF_EVERY_CLUSTER = {"default", "kubernetes", *namespaces.IN_EVERY_ONE.values()}
 
 
 @contextmanager
