@@ -71,6 +71,34 @@ def test_what_only_looks_so_is_run(tmp_path, command):
     assert [step.action for step in planned(tmp_path, bash(command)).steps] == ["run"]
 
 
+@pytest.mark.parametrize("language", ["powershell", "PowerShell", "pwsh", "cmd", "bat"])
+def test_plain_commands_for_windows_run_as_an_alternative(tmp_path, language):
+    commands = ["kubectl get pods -l app=web,tier=front", 'helm list --filter "shop"']
+
+    steps = planned(tmp_path, yaml("# Look\n" + "\n".join(commands) + "\n", language)).steps
+
+    assert [(step.command, step.action, step.is_alternative) for step in steps] == [
+        (command, "run", True) for command in commands
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "may_change_the_cluster"),
+    [
+        ("kubectl create deployment web `\n  --image=nginx\n", True),
+        ("kubectl apply -f .\\specs\\web.yaml\n", True),
+        ("$pod = kubectl get pods -o name\nkubectl delete $pod\n", True),
+        ("kubectl get pods | Select-String web\n", True),
+        ("Set-ExecutionPolicy Bypass -Scope Process\n", False),
+    ],
+)
+def test_what_only_windows_understands_is_skipped_as_such(tmp_path, text, may_change_the_cluster):
+    (step,) = planned(tmp_path, yaml(text, "powershell")).steps
+
+    assert (step.action, step.is_opaque) == ("skip", may_change_the_cluster)
+    assert "Windows" in step.reason
+
+
 def test_what_is_typed_in_a_pod_does_not_run_outside_it(tmp_path):
     page = planned(tmp_path, bash("kubectl exec -it web -- sh", "rm -r /data", "exit", "ls"))
 
@@ -211,6 +239,15 @@ def test_wrong_page_is_refused_at_once(course, command):
 
     assert (missing.status, "Did you mean first.md?" in missing.text) == (2, True)
     assert (large.status, "512 KB" in large.text) == (2, True)
+
+
+def test_plan_shows_the_other_pages_before_it_refuses_one(course):
+    course.add("docs/a.md", "x" * 600_000)
+    course.add("docs/b.md", bash("ls"))
+
+    ran = course.kindlab("plan", "docs")
+
+    assert (ran.status, "512 KB" in ran.text, "1 to run" in ran.text) == (2, True, True)
 
 
 def test_listed_pages_are_claims_of_the_course(course):

@@ -42,7 +42,12 @@ def plan(
         raise UsageError(
             "No page was given.", "Name one, or list them under pages in kindlab.toml."
         )
-    planned = [library.plan(path) for path in dict.fromkeys(paths)]
+    planned, refusals = [], []
+    for path in dict.fromkeys(paths):
+        try:
+            planned.append(library.plan(path))
+        except UsageError as refusal:
+            refusals.append(str(refusal))
     more = {}
     if ref is not None:
         from kindlab.changes.selection import divide  # late, since it brings in pytest
@@ -51,11 +56,13 @@ def plan(
         planned = [page for page in planned if page.id in changed.touched]
         more = {"changed": vars(changed)}
         show_changed(errors if as_json else console, changed)
-    if as_json:
+    if not as_json:
+        for page in planned:
+            console.print(Segments(_shown(page, console.width)), soft_wrap=True)
+    elif planned or not refusals:
         print_json({"pages": list(map(_described, planned)), **more})
-        return
-    for page in planned:
-        console.print(Segments(_shown(page, console.width)), soft_wrap=True)
+    if refusals:
+        raise UsageError("\n".join(dict.fromkeys(refusals)))
 
 
 def _described(page: Page) -> dict[str, Any]:

@@ -107,6 +107,8 @@ class Planner:
             after = self._paragraph_after(index)
             self._commands = [self._command(typed, lead, after) for typed in found]
             self._unchecked = list(self._commands)
+            for step in self._commands:  # it often repeats the block for bash
+                step.is_alternative |= code.language in session.WINDOWS_LANGUAGES
         self._paragraphs, self._directives, self._is_in_a_tab = [], {}, False
         self._heading = ""
 
@@ -142,6 +144,10 @@ class Planner:
             lead, self._paragraph_after(index), self._edited(), [*self._applied(index)]
         )
         name = given.value if given else file_blocks.name_of(code, around, folder)
+        if not name and code.language in session.WINDOWS_LANGUAGES:
+            step = self._skip_block(code, "It is for a shell of Windows, and pages run in bash.")
+            step.is_opaque = bool(re.search(r"\b(?:kubectl|helm) ", code.text))
+            return
         if not name:
             is_part = code.language in {"yaml", "yml"} and not manifests.is_whole(code.text)
             step = self._skip_block(code, "It is no command, and the page names no file for it.")

@@ -13,6 +13,8 @@ PLAIN_LANGUAGES = {
     *("", "text", "txt", "plain", "plaintext", "none", "output", "log", "nohighlight"),
     *("console", "terminal", "shell-session", "shellsession", "sh-session", "cli", "command"),
 }
+WINDOWS_LANGUAGES = {"powershell", "pwsh", "ps1", "cmd", "bat", "batch"}
+_ALIKE_IN_EVERY_SHELL = re.compile(r"""\s*(?:#.*|(?:kubectl|helm) [\w =,./:"-]*)?""")
 _PROMPT = re.compile(
     r"\s*(?:(?:\(\S+\) )?"
     r"(?:\[[\w.-]+@[^\]]+\]|[\w.-]+@[\w.-]+(?:[: ] ?[~/\w.-]*)?|[~/][\w/.-]*) ?[$#%]"
@@ -65,7 +67,7 @@ def commands_in(
     code: Code, defined: Collection[str] = (), may_be_output: bool = False
 ) -> list[Typed]:
     """None for a block of another kind. `defined` has the page's own functions and aliases."""
-    if code.language not in SHELL_LANGUAGES | PLAIN_LANGUAGES:
+    if not _can_be_typed_in_bash(code):
         return []
     lines = code.lines
     is_surely_shell = code.language in SHELL_LANGUAGES and not may_be_output
@@ -103,6 +105,12 @@ def first_command(number: int, lines: list[str]) -> Typed | None:
     prompt = _PROMPT.match(lines[0])
     typed = lines[0][prompt.end() :] if prompt else lines[0]
     return Typed(number, _whole_command(typed, lines[1:])[0]) if typed.strip() else None
+
+
+def _can_be_typed_in_bash(code: Code) -> bool:
+    if code.language in WINDOWS_LANGUAGES:
+        return all(map(_ALIKE_IN_EVERY_SHELL.fullmatch, code.lines))
+    return code.language in SHELL_LANGUAGES | PLAIN_LANGUAGES
 
 
 def _prompt_of(lines: list[str], is_surely_shell: bool) -> re.Pattern[str] | None:
