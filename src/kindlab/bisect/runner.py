@@ -1,6 +1,5 @@
 """Runs the claim on one release after another, sharing a cluster where that is safe."""
 
-import os
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,7 +17,7 @@ from kindlab.cluster.records import Cluster
 from kindlab.cluster.snapshot import Snapshot
 from kindlab.drive.api import Api
 from kindlab.errors import EnvironmentFailure
-from kindlab.host import engine, progress
+from kindlab.host import engine, process, progress
 from kindlab.report.model import Report, Result
 from kindlab.runs.apart import run_apart
 from kindlab.runs.request import Request
@@ -38,9 +37,11 @@ class Runner:
         settings: dict[str, Any] = {**self.request.settings, "cluster_name": self.cluster_name}
         settings[option] = [*settings["chart"], value] if self.component.is_chart else value
         assume = [f"{name}={version}" for name, version in assumed.items()]
+        # With these, the run would keep or share what it must not.
+        env = process.environment_without("KINDLAB_CLUSTER_NAME", "KINDLAB_KEEP_CLUSTER")
         self.reset_cluster()
         try:
-            report = run_apart(replace(self.request, settings=settings, assume=assume))
+            report = run_apart(replace(self.request, settings=settings, assume=assume), env)
         except EnvironmentFailure as failure:
             return self._failed(release, str(failure))
         return self._trial(release, report)
@@ -65,9 +66,6 @@ class Runner:
 def with_cluster(runner: Runner, supplier: Supplier) -> Iterator[Runner]:
     """Gives the runs a cluster to share, if they can. One that it makes goes with the block."""
     name, component = supplier.settings.cluster_name, runner.component
-    # The runs would inherit these, and keep or share what they must not.
-    for variable in ("KINDLAB_CLUSTER_NAME", "KINDLAB_KEEP_CLUSTER"):
-        os.environ.pop(variable, None)
     renewed = _needs_made_with(component, runner.claim, supplier)
     if name and (renewed or component.name == KUBERNETES):
         what = f"{', '.join(renewed)} installed anew" if renewed else "a cluster of its own"
