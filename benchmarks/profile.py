@@ -36,7 +36,7 @@ def main() -> int:
     if not shutil.which("perf"):
         raise EnvironmentFailure("This needs perf.", "On Debian, install linux-perf.")
     name = f"kindlab-profile-{secrets.token_hex(3)}"
-    cluster = Cluster(name, Settings.load().cache / "clusters" / name)
+    cluster = Cluster.within(Settings.load().cache, name)
     with tempfile.TemporaryDirectory(prefix="kindlab-profile-") as folder:
         samples = Path(folder, "samples")
         perf = ("perf", "record", "--all-cpus", "--all-cgroups", "--event=cpu-clock")

@@ -3,14 +3,14 @@
 import shutil
 from pathlib import Path
 
-from kindlab.host import process
+from kindlab.host.git import run_git
 
 
 def ask(folder: Path, *words: str, stdin: str = "") -> str:
     """Nothing if git has no answer."""
     if not shutil.which("git"):
         return ""
-    answer = process.run(["git", "-C", folder, *words], stdin=stdin, timeout=120, check=False)
+    answer = run_git(folder, *words, stdin=stdin)
     return "" if answer.status else answer.stdout.removesuffix("\n")
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from kindlab.changes.git import Repository
 from kindlab.course.toml_file import Table, TomlFile
+from kindlab.pages.plan.neighbours import is_passed_over
 
 LONGEST_PATH = 250  # a longer word of a command or a program is taken for something else
 _MOST_LINKS = 8  # in a row, which also ends a circle of them
@@ -98,7 +99,7 @@ def differing(old: object, new: object) -> set[str]:
 def _links_out_of(folder: Path) -> Iterator[Path]:
     """Less those back to a folder above, which would bring in the whole repository."""
     for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
+        folders[:] = [name for name in folders if not is_passed_over(name)]
         for link in filter(Path.is_symlink, (Path(parent, name) for name in (*folders, *files))):
             if not link.is_relative_to(os.path.realpath(link)):
                 yield link

@@ -8,12 +8,9 @@ from pathlib import Path
 from typing import Self
 
 from kindlab.errors import EnvironmentFailure, UsageError
-from kindlab.host import process
+from kindlab.host.git import run_git
+from kindlab.host.process import Finished
 
-_TIME_LIMIT = 120
-# Git sets these for its hooks, as paths that hold only in the folder where the hook starts.
-_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-_OPTIONS = ("-c", "core.quotePath=true", "-c", "diff.autoRefreshIndex=true")
 _UNTRACKED = ("ls-files", "--others", "--exclude-standard")
 _WHOLE_HISTORY = "Run `git fetch --unshallow`. On GitHub, give actions/checkout `fetch-depth: 0`."
 
@@ -26,7 +23,7 @@ class Repository:
     def around(cls, folder: Path) -> Self:
         if not shutil.which("git"):
             raise EnvironmentFailure("--changed needs git, which is not on PATH.", "Install it.")
-        asked = _git(folder, "rev-parse", "--show-cdup")
+        asked = run_git(folder, "rev-parse", "--show-cdup")
         if "not a git repository" in asked.stderr:
             raise UsageError(
                 f"--changed needs a Git repository, and {folder} is in none.",
@@ -39,7 +36,7 @@ class Repository:
             raise UsageError(f"--changed is {ref!r}, but git knows no such commit.", self._fix(ref))
         if not self._commit("HEAD"):
             raise UsageError("The current branch has no commit yet.", "Leave out --changed.")
-        asked = _git(self.top, "merge-base", commit, "HEAD")
+        asked = run_git(self.top, "merge-base", commit, "HEAD")
         if asked.status == 1:
             cause = f"{ref} and HEAD have no commit in common"
             if self._is_shallow():
@@ -58,13 +55,13 @@ class Repository:
 
     def text_at(self, commit: str, path: Path) -> str:
         """Empty if the file was not there."""
-        asked = _git(self.top, "cat-file", "blob", f"{commit}:{os.path.relpath(path, self.top)}")
+        asked = run_git(self.top, "cat-file", "blob", f"{commit}:{os.path.relpath(path, self.top)}")
         return asked.stdout.removeprefix("\ufeff")
 
     def _commit(self, ref: str) -> str:
         if ref[:1] in {"", "-", "^"}:  # git would take it for an option, or for a range
             return ""
-        asked = _git(self.top, "rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")
+        asked = run_git(self.top, "rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")
         return "" if asked.status else asked.stdout.strip()
 
     def _fix(self, ref: str) -> str:
@@ -75,19 +72,15 @@ class Repository:
         return "Name one branch, tag or commit, such as origin/main. You may have to fetch it."
 
     def _is_shallow(self) -> bool:
-        return _said(_git(self.top, "rev-parse", "--is-shallow-repository")) == "true"
+        return _said(run_git(self.top, "rev-parse", "--is-shallow-repository")) == "true"
 
     def _paths(self, *arguments: str) -> list[Path]:
-        return [self.top / _unquoted(it) for it in _said(_git(self.top, *arguments)).splitlines()]
+        return [
+            self.top / _unquoted(it) for it in _said(run_git(self.top, *arguments)).splitlines()
+        ]
 
 
-def _git(folder: Path, *arguments: str) -> process.Finished:
-    env = process.environment_without(*_OF_A_HOOK) | {"LC_ALL": "C"}
-    command = ["git", *_OPTIONS, *arguments]
-    return process.run(command, cwd=folder, env=env, timeout=_TIME_LIMIT, check=False)
-
-
-def _said(asked: process.Finished) -> str:
+def _said(asked: Finished) -> str:
     if asked.status:
         raise EnvironmentFailure(asked.describe())
     return asked.stdout.rstrip("\n")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from kindlab.pages.plan.neighbours import files_under
+from kindlab.pages.plan.neighbours import files_under, is_passed_over
 from kindlab.pages.read.page_file import SUFFIXES
 
 
@@ -25,10 +25,6 @@ def matching(root: Path, pattern: str) -> list[Path]:
     return [
         page
         for path in matched
-        if not any(map(_is_passed_over, set(path.relative_to(root).parent.parts) - named))
+        if not any(map(is_passed_over, set(path.relative_to(root).parent.parts) - named))
         for page in pages_at(path)
     ]
-
-
-def _is_passed_over(folder: str) -> bool:
-    return folder.startswith(".") or folder == "node_modules"

@@ -8,6 +8,7 @@ from kindlab.claims import ids
 from kindlab.claims.scope import EVERYWHERE
 from kindlab.claims.verdict import STALE, Severity, Status, Verdict
 from kindlab.errors import EnvironmentFailure
+from kindlab.supply.versions import NUMBERS_IN_A_LINE
 
 FORMAT = 1
 FILE_NAME = "report.json"
@@ -167,7 +168,7 @@ def label_of(versions: Mapping[str, Any]) -> str:
     """Leaves out the patch versions, so that a cell keeps its name when a pin moves."""
     lines = {
         tool: ".".join(str(versions.get(tool) or "").split(".")[:digits])
-        for tool, digits in {"kubernetes": 2, "helm": 1}.items()
+        for tool, digits in NUMBERS_IN_A_LINE.items()
     }
     return label_as_given(lines)
 

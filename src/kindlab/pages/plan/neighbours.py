@@ -114,8 +114,12 @@ def files_under(source: Path) -> Iterator[Path]:
     if source.is_file():
         yield source
     for folder, folders, names in os.walk(source):
-        folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
+        folders[:] = sorted(name for name in folders if not is_passed_over(name))
         yield from (Path(folder, name) for name in sorted(names))
+
+
+def is_passed_over(folder: str) -> bool:
+    return folder.startswith(".") or folder == "node_modules"
 
 
 def text_of(files: Iterable[Path]) -> str:
