@@ -69,6 +69,15 @@ def test_untouched_work_fails_and_the_solution_passes(writer):
     assert writer.check().startswith("passed")
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("helm", ["4.0.5"])
+def test_the_solution_passes_on_a_helm_that_refuses_atomic(writer):
+    writer.solve()
+
+    assert writer.check().startswith("passed")
+    assert "unknown flag: --atomic" in answered(writer, COMMAND)
+
+
 @BOTH_HELMS
 @pytest.mark.parametrize(
     ("usual", "other"),

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from kindlab.learn import (
+    Blocked,
     Question,
     Solution,
     Unreadable,
@@ -239,9 +241,13 @@ safe_install.preparation(fetch_helm_and_chart)
 
 @safe_install.solution
 def _(shop: Workshop) -> Solution:
+    undo = "--atomic"
+    with suppress(Blocked):  # the first releases of Helm 4 know only its new name
+        if shop.offline_helm.ask("install", "--help", undo).refusal:
+            undo = "--rollback-on-failure"
     command = (
         f"helm install traefik {_CHART} --version {_VERSION} -n traefik --create-namespace"
-        f" -f {FILE} --atomic --timeout 5m"
+        f" -f {FILE} {undo} --timeout 5m"
     )
     return Solution(
         tr(
