@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from kindlab.adoption.outlook import IN_THE_TERMINAL
 from kindlab.host import engine
 from kindlab.settings import Settings
 
@@ -32,6 +33,17 @@ def knocking(listener):
         closed
         ~~~
     """
+
+
+def test_it_has_each_program_that_init_takes_for_granted(lessons):
+    names = " ".join(sorted(IN_THE_TERMINAL))
+
+    lessons.assert_true(f"""
+        ~~~console
+        $ echo lacks: $(for name in {names}; do type $name >/dev/null 2>&1 || echo $name; done) end
+        lacks: end
+        ~~~
+    """)
 
 
 def test_it_reaches_the_cluster_and_not_this_machine(lessons, listener):

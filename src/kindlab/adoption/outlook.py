@@ -13,7 +13,7 @@ from kindlab.pages.read import programs
 from kindlab.text.plain import number_of, shortened, some_of
 
 _MOST_REASONS = 6
-_IN_THE_TERMINAL = (programs.READERS | programs.SILENT | programs.UNPACKERS).union(
+IN_THE_TERMINAL = (programs.READERS | programs.SILENT | programs.UNPACKERS).union(
     ("kubectl", "helm", "tee", "xargs", "kill", "pkill", "jobs", "wait", "eval", "read", "exit"),
     ("install", "command", "rev", "return", "local", "trap", "comm", "hash", "tac"),
     ("watch", "timeout", "pushd", "popd", "mktemp", "gzip", "paste", "shuf", "break", "continue"),
@@ -79,7 +79,7 @@ def what_is_needed(pages: list[Page]) -> list[str]:
 
 def _tools(pages: list[Page]) -> Iterable[str]:
     effects = [step.effects for step in _steps(pages, Action.RUN)]
-    at_hand = _IN_THE_TERMINAL.union(*(each.script.defined for each in effects))
+    at_hand = IN_THE_TERMINAL.union(*(each.script.defined for each in effects))
     called = (name for each in effects for name in sorted(each.programs - at_hand))
     return (name for name in called if re.fullmatch(r"[a-z][\w-]+", name))
 

@@ -21,6 +21,7 @@ NO_LESSONS_IN = {
     **dict.fromkeys(["site-packages", "bower_components"], "vendored"),
     **dict.fromkeys(["_site", "_build", "_book", "dist", "generated"], "generated"),
 }
+_ABOUT_THE_REPOSITORY = {"CHANGELOG": "a list of changes", "CONTRIBUTING": "for contributors"}
 _MARKS_OF_A_FOLDER = {".git": "in another repository", COURSE_FILE: "of another course"}
 _MAY_HAVE_COMMANDS = re.compile(r"\b(?:kubectl|helm|k) ")
 _SAYS_IT_IS_GENERATED = re.compile(
@@ -79,8 +80,8 @@ def _why_no_lesson(root: Path, page: Path) -> str:
         for mark, reason in _MARKS_OF_A_FOLDER.items():
             if (root / folder / mark).exists():
                 return reason
-    if page.stem.upper() == "CHANGELOG":
-        return "a list of changes"
+    if reason := _ABOUT_THE_REPOSITORY.get(page.stem.upper()):
+        return reason
     return "generated" if _SAYS_IT_IS_GENERATED.search(_text_of(root / page) or "") else ""
 
 
