@@ -10,6 +10,8 @@ import yaml
 
 from kindlab.drive.api import ApiRefusal
 from kindlab.drive.waits import Wait
+from kindlab.settings import Settings
+from kindlab.supply.supplier import Supplier
 
 pytestmark = [pytest.mark.cluster, pytest.mark.full]
 
@@ -109,7 +111,7 @@ def test_custom_resource_is_judged_by_what_is_left_of_its_definition(person):
 
 @pytest.mark.parametrize("is_client_side", [False, True])
 def test_traefik_is_clean_untouched_and_after_an_upgrade(person, is_client_side):
-    chart = Path(person.cluster["tools"]).parent / "traefik.tgz"
+    chart = Supplier(Settings.load()).chart("traefik").archive
     flags = f"{person.client_side * is_client_side} --set ingressClass.enabled=false"
     flags += " --set deployment.replicas=0"
     person.types(f"helm install edge {chart} --skip-crds {flags}")
