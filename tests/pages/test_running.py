@@ -49,6 +49,36 @@ def test_command_that_writes_is_never_repeated(lessons):
     assert statuses(steps) == ["differs", "matched"]
 
 
+def test_manifest_that_is_refused_fails_whatever_its_image_and_a_namesake_mends_nothing(lessons):
+    steps = lessons.steps("""
+        ~~~bash
+        kubectl create -f - <<EOF
+        apiVersion: apps/v1beta2
+        kind: ReplicaSet
+        metadata:
+          name: shop
+        spec:
+          template:
+            spec:
+              containers:
+              - name: web
+                image: 127.0.0.1:1/shop:1
+        EOF
+        kubectl create -f - <<EOF
+        apiVersion: v1
+        kind: ConfigMap
+        metadata:
+          name: shop
+        EOF
+        kubectl delete rs shop
+        ~~~
+    """)
+
+    assert statuses(steps) == ["failed", "ran", "blocked"]
+    assert "no matches for kind" in steps[0]["reason"]
+    assert steps[2]["reason"] == "It depends on line 2, which failed."
+
+
 def test_first_cause_is_reported_and_what_follows_is_not(lessons):
     steps = lessons.steps("""
         ~~~console

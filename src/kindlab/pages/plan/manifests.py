@@ -12,7 +12,7 @@ _OF_KUSTOMIZE = re.compile(r"""[nN]ame: *["']?([^\s"']+)["']?\n *newTag: *["']?(
 _NAME = re.compile(
     r"""^metadata:.*\n(?:[ \t#].*\n|\n)*? {1,4}name: *["']?([^"'\n#]*[^"'\s#])""", re.M
 )
-_KIND = re.compile(r"^kind: *(\w+)", re.MULTILINE)
+KIND = re.compile(r"^kind: *(\w+)", re.MULTILINE)
 _ELISION = re.compile(r"^[ \t#-]*(?:[\[(<]?(?:\.\.\.|…)[\])>]?|<snip>)[ \t]*$", re.MULTILINE)
 
 
@@ -34,7 +34,7 @@ def names_in(text: str) -> list[str]:
 
 
 def identity(text: str) -> tuple[list[str], list[str]]:
-    return _KIND.findall(text), names_in(text)
+    return KIND.findall(text), names_in(text)
 
 
 def images_in(text: str) -> list[str]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from kindlab.claims.verdict import Status
+from kindlab.pages.plan import manifests
 from kindlab.pages.plan.arguments import singular
 from kindlab.pages.plan.model import Action, Step
 from kindlab.pages.run.outcome import Outcome
@@ -36,6 +37,7 @@ class Gap:
     is_opaque: bool
     names: set[str] = field(default_factory=set)
     kinds: frozenset[str] = frozenset()  # of the objects, if the command tells
+    declared: frozenset[str] = frozenset()  # the kinds in its manifests
     is_overtaken: bool = False  # by a later change to the same object
 
     def __str__(self) -> str:
@@ -69,7 +71,8 @@ class Causes:
                 what = "failed" if has_failed else f"was {outcome.status}"
                 is_opaque = step.is_opaque and (not step.effects.only_reads or step.is_block)
                 place, source = f"line {step.line}", frozenset(step.changes)
-                self._gaps.append(Gap(place, what, source, is_opaque, names, _kinds_of(step)))
+                kinds, declared = _kinds_of(step), _declared_by(step)
+                self._gaps.append(Gap(place, what, source, is_opaque, names, kinds, declared))
         for name in step.effects.script.assigned:
             self._unset.pop(name, None)
             gaps = [gap for gap in self._gaps if name in gap.names]
@@ -118,7 +121,8 @@ class Causes:
         writes_anew = script.heredocs and script.written and not script.appends
         made = step.changes if step.action == Action.WRITE or writes_anew else created
         closed = [gap for gap in self._gaps if gap.source and gap.source <= made]
-        for gap in (gap for gap in closed if gap.kinds <= _kinds_of(step)):
+        kinds = _kinds_of(step) | _declared_by(step)  # a Service often has its workload's name
+        for gap in (gap for gap in closed if gap.kinds | gap.declared <= kinds):
             self._gaps.remove(gap)
 
     def _gap_behind(self, outcome: Outcome) -> Gap | None:
@@ -145,6 +149,11 @@ class Causes:
 
 def _kinds_of(step: Step) -> frozenset[str]:
     return frozenset(tool.kind for tool in step.effects.changes) - {""}
+
+
+def _declared_by(step: Step) -> frozenset[str]:
+    text = "\n".join([step.reads, *step.effects.script.heredocs]) if step.effects.changes else ""
+    return frozenset(map(singular, manifests.KIND.findall(text)))
 
 
 def _mentions(step: Step) -> set[str]:

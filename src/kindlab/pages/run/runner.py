@@ -1,5 +1,6 @@
 """Takes a page's steps in order, and holds against it only what no other cause explains."""
 
+import re
 import time
 
 from kindlab.claims.verdict import Status
@@ -10,6 +11,9 @@ from kindlab.pages.run.filling import Unresolved
 from kindlab.pages.run.following import Follower
 from kindlab.pages.run.outcome import Outcome
 from kindlab.pages.run.typist import Session, Typist
+
+# The API server would say the same if the image were there.
+_REFUSED = re.compile(r"no matches for kind|is invalid:|strict decoding error|error validating")
 
 
 class Runner:
@@ -70,7 +74,8 @@ class Runner:
     def _explained(self, outcome: Outcome) -> Outcome:
         session, has_failed = self._session, outcome.status == Status.FAILED
         lack = session.lacks.image_of(outcome.step)
-        if lack and not WRONG_IN_ITSELF.search(outcome.printed.text):
+        said = outcome.printed.text
+        if lack and not (WRONG_IN_ITSELF.search(said) or (has_failed and _REFUSED.search(said))):
             outcome.status, outcome.reason = Status.BLOCKED, lack
         elif has_failed and (why := repeats.why_not_meant(outcome, session.causes)):
             outcome.status, outcome.reason = Status.SKIPPED, why
