@@ -95,6 +95,6 @@ def test_readme_rounds_the_measured_figures():
     set_up, course = (measured("docs/speed.md", row) for row in ("set-up", r"(?:all|the) \d+ "))
     run, of_all = (measured("docs/status.md", row) for row in ("Run and judged", "Commands"))
 
-    assert quoted("set-up takes about N minutes") == {round(set_up / 60)}
+    assert quoted("set-up takes about N seconds") == {round(set_up, -1)}
     assert quoted("experiments take about N minutes") == {round(course / 60)}
     assert quoted("N in five were run") == {round(5 * run / of_all)}
