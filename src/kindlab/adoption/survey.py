@@ -80,8 +80,8 @@ def _why_no_lesson(root: Path, page: Path) -> str:
         for mark, reason in _MARKS_OF_A_FOLDER.items():
             if (root / folder / mark).exists():
                 return reason
-    if reason := _ABOUT_THE_REPOSITORY.get(page.stem.upper()):
-        return reason
+    if purpose := _ABOUT_THE_REPOSITORY.get(page.stem.upper()):
+        return purpose
     return "generated" if _SAYS_IT_IS_GENERATED.search(_text_of(root / page) or "") else ""
 
 
