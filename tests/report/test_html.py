@@ -320,3 +320,17 @@ def test_timeline_that_cannot_be_drawn_is_refused_on_reading(tmp_path):
     path.write_text(path.read_text().replace('"max_pods": 5', '"max_pods": "five"'))
     with pytest.raises(UsageError, match=r"bounds\.max_pods must be a number"):
         files.read(path)
+
+
+@pytest.mark.parametrize("first", ["differs", "failed"])
+def test_overview_shows_a_diff_only_under_the_step_that_it_belongs_to(show, first):
+    steps = {
+        "differs": {"command": "kubectl get pods", "status": "differs", "diff": "- old\n+ new"},
+        "failed": {"command": "kubectl gte", "status": "failed"},
+    }
+    in_order = [steps.pop(first), *steps.values()]
+    numbered = [step | {"line": line} for line, step in enumerate(in_order, 1)]
+
+    page = show([cell("4.2.0", Result("a.md", "broken", reason="a.md:1", steps=numbered))])
+
+    assert ("+ new" in page.locator("#attention").inner_text()) == (first == "differs")
